@@ -1,0 +1,12 @@
+//! A line that reports a failure holds the word that blocks are searched for.
+#![no_main]
+
+use klogscope::base::bytes::contains;
+use klogscope::parse::{klog, webhook};
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let message = klog::header(bytes).map_or(bytes, |header| &bytes[header.len..]);
+    if let Some(failure) = webhook::failure(klog::gist(message)) {
+        assert!(contains(message, webhook::TELLTALE) && failure.full_name().len() < message.len());
+    }
+});

@@ -1,0 +1,29 @@
+//! What the fuzz targets share.
+
+use std::sync::{Arc, LazyLock};
+
+use klogscope::analysis::{Analysis, Scope};
+use klogscope::load::{self, Options};
+use klogscope::report::document::Markup;
+use klogscope::report::{events, perfetto, summary, summary_json};
+use klogscope::source::argument::Argument;
+use klogscope::store::log::Log;
+
+static OPTIONS: LazyLock<Options> = LazyLock::new(|| Options { threads: 1, ..Options::default() });
+
+pub fn read(bytes: &[u8], block_bytes: usize) -> Arc<Log> {
+    let options = Options { block_bytes, ..OPTIONS.clone() };
+    load::read(vec![Argument::from_bytes("fuzz.log", bytes.to_vec())], &options, |_, _| {})
+}
+
+/// Every headless output of a log, which must be valid text without escape characters.
+pub fn outputs(log: Arc<Log>) -> Vec<u8> {
+    let (analysis, mut out) = (Analysis::of(Scope::whole(log.clone())), Vec::new());
+    events::write_json(&log, 0..log.event_count(), &mut out).unwrap();
+    events::write_text(&log, 0..log.event_count(), &mut out).unwrap();
+    summary::document(&analysis, 20).write(Markup::Text, &mut out).unwrap();
+    summary_json::write(&analysis, 20, &mut out).unwrap();
+    perfetto::write(&analysis, &mut out).unwrap();
+    assert!(std::str::from_utf8(&out).is_ok_and(|text| !text.contains('\x1b')));
+    out
+}

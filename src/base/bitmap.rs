@@ -1,0 +1,155 @@
+//! A dense set of small integers.
+
+use std::ops::Range;
+
+/// Which way to look from a position.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    Forward,
+    Backward,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Bitmap {
+    words: Vec<u64>,
+    len: usize,
+}
+
+impl Bitmap {
+    pub fn empty(len: usize) -> Self {
+        Self { words: vec![0; len.div_ceil(64)], len }
+    }
+
+    pub fn full(len: usize) -> Self {
+        Self::empty(len).inverted()
+    }
+
+    /// Packs `test` of each item. Every slice but the last must hold a multiple of 64 items.
+    pub fn from_slices<'a, T: 'a>(slices: impl Iterator<Item = &'a [T]>, test: impl Fn(&T) -> bool) -> Self {
+        let mut bitmap = Self::default();
+        for slice in slices {
+            bitmap.len += slice.len();
+            bitmap.words.extend(slice.chunks(64).map(|items| {
+                items.iter().rev().fold(0, |word, item| word << 1 | u64::from(test(item)))
+            }));
+        }
+        bitmap
+    }
+
+    pub fn size(&self) -> usize {
+        self.len
+    }
+
+    pub fn resize(&mut self, len: usize) {
+        self.len = len;
+        self.words.resize(len.div_ceil(64), 0);
+        if let Some(last) = self.words.last_mut().filter(|_| !len.is_multiple_of(64)) {
+            *last &= (1 << (len % 64)) - 1;
+        }
+    }
+
+    pub fn contains(&self, index: usize) -> bool {
+        self.words.get(index / 64).is_some_and(|word| word >> (index % 64) & 1 == 1)
+    }
+
+    pub fn insert(&mut self, index: usize) {
+        if index < self.len {
+            self.words[index / 64] |= 1 << (index % 64);
+        }
+    }
+
+    pub fn fill(&mut self, range: Range<usize>, value: bool) {
+        let (mut at, end) = (range.start, range.end.min(self.len));
+        while at < end {
+            let bits = (64 - at % 64).min(end - at);
+            let mask = (u64::MAX >> (64 - bits)) << (at % 64);
+            let word = &mut self.words[at / 64];
+            *word = if value { *word | mask } else { *word & !mask };
+            at += bits;
+        }
+    }
+
+    pub fn inverted(mut self) -> Self {
+        self.words.iter_mut().for_each(|word| *word = !*word);
+        self.resize(self.len);
+        self
+    }
+
+    pub fn and(mut self, other: &Self) -> Self {
+        let others = other.words.iter().chain(std::iter::repeat(&0));
+        self.words.iter_mut().zip(others).for_each(|(word, other)| *word &= other);
+        self
+    }
+
+    pub fn or(mut self, other: &Self) -> Self {
+        self.words.iter_mut().zip(&other.words).for_each(|(word, other)| *word |= other);
+        self.resize(self.len);
+        self
+    }
+
+    pub fn without(mut self, other: &Self) -> Self {
+        self.words.iter_mut().zip(&other.words).for_each(|(word, other)| *word &= !other);
+        self
+    }
+
+    pub fn count(&self) -> usize {
+        self.count_below(self.len)
+    }
+
+    pub fn count_below(&self, end: usize) -> usize {
+        let end = end.min(self.len);
+        let whole: usize = self.words[..end / 64].iter().map(|word| word.count_ones() as usize).sum();
+        let rest = self.words.get(end / 64).map_or(0, |word| word & ((1 << (end % 64)) - 1));
+        whole + rest.count_ones() as usize
+    }
+
+    /// The first member at or after `from`.
+    pub fn at_or_after(&self, from: usize) -> Option<usize> {
+        self.scan_forward(from, 0)
+    }
+
+    /// The first non-member at or after `from`, or the size.
+    pub fn gap_at_or_after(&self, from: usize) -> usize {
+        self.scan_forward(from, u64::MAX).map_or(self.len, |at| at.min(self.len))
+    }
+
+    fn scan_forward(&self, from: usize, flip: u64) -> Option<usize> {
+        let mut index = from / 64;
+        let mut word = (self.words.get(index)? ^ flip) & (u64::MAX << (from % 64));
+        while word == 0 {
+            index += 1;
+            word = self.words.get(index)? ^ flip;
+        }
+        Some(index * 64 + word.trailing_zeros() as usize)
+    }
+
+    /// The last member at or before `from`.
+    pub fn at_or_before(&self, from: usize) -> Option<usize> {
+        let from = from.min(self.len.checked_sub(1)?);
+        let mut index = from / 64;
+        let mut word = self.words[index] & (u64::MAX >> (63 - from % 64));
+        while word == 0 {
+            index = index.checked_sub(1)?;
+            word = self.words[index];
+        }
+        Some(index * 64 + 63 - word.leading_zeros() as usize)
+    }
+
+    /// The closest member strictly beyond `from`.
+    pub fn step(&self, from: usize, direction: Direction) -> Option<usize> {
+        match direction {
+            Direction::Forward => self.at_or_after(from.checked_add(1)?),
+            Direction::Backward => self.at_or_before(from.checked_sub(1)?),
+        }
+    }
+
+    pub fn members(&self) -> impl Iterator<Item = usize> + '_ {
+        std::iter::successors(self.at_or_after(0), |&at| self.at_or_after(at + 1))
+    }
+
+    /// Maximal ranges of consecutive members.
+    pub fn runs(&self) -> impl Iterator<Item = Range<usize>> + '_ {
+        let run_from = |from: usize| self.at_or_after(from).map(|start| start..self.gap_at_or_after(start));
+        std::iter::successors(run_from(0), move |run| run_from(run.end))
+    }
+}

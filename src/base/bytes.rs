@@ -1,0 +1,101 @@
+//! Small scanning steps over log bytes, which need not be UTF-8.
+
+use std::borrow::Cow;
+
+/// Marks a spooled line that must not be taken for a continuation.
+pub const RECORD_BREAK: u8 = 0x1e;
+
+/// NULs count because a crash leaves runs of them where lines were lost.
+#[inline]
+pub fn is_blank(byte: u8) -> bool {
+    matches!(byte, b' ' | b'\n' | b'\r' | b'\t' | 0 | RECORD_BREAK)
+}
+
+#[inline]
+pub fn trim_end(text: &[u8]) -> &[u8] {
+    &text[..text.iter().rposition(|&byte| !is_blank(byte)).map_or(0, |last| last + 1)]
+}
+
+#[inline]
+pub fn first_line(text: &[u8]) -> &[u8] {
+    before(text, b'\n')
+}
+
+/// The text up to the first `byte`, or all of it.
+#[inline]
+pub fn before(text: &[u8], byte: u8) -> &[u8] {
+    &text[..memchr::memchr(byte, text).unwrap_or(text.len())]
+}
+
+/// The text after the first `needle`.
+pub fn after<'a>(text: &'a [u8], needle: &str) -> Option<&'a [u8]> {
+    memchr::memmem::find(text, needle.as_bytes()).map(|at| &text[at + needle.len()..])
+}
+
+pub fn contains(text: &[u8], needle: &str) -> bool {
+    after(text, needle).is_some()
+}
+
+#[inline]
+pub fn at_most(text: &[u8], len: usize) -> &[u8] {
+    &text[..text.len().min(len)]
+}
+
+/// Splits off the leading bytes that pass `test`.
+#[inline]
+pub fn split_while(text: &[u8], test: impl Fn(u8) -> bool) -> (&[u8], &[u8]) {
+    text.split_at(text.iter().position(|&byte| !test(byte)).unwrap_or(text.len()))
+}
+
+/// The value of a run of digits, and of nothing else.
+#[inline]
+pub fn number(digits: &[u8]) -> Option<i64> {
+    if digits.is_empty() || digits.len() > 18 {
+        return None;
+    }
+    digits.iter().try_fold(0, |value, digit| digit.is_ascii_digit().then(|| value * 10 + i64::from(digit - b'0')))
+}
+
+/// Whether the text starts with `shape`, in which `9` stands for any digit.
+#[inline]
+pub fn has_shape(text: &[u8], shape: &[u8]) -> bool {
+    let fits = |(&byte, &wanted): (&u8, &u8)| if wanted == b'9' { byte.is_ascii_digit() } else { byte == wanted };
+    text.len() >= shape.len() && text.iter().zip(shape).all(fits)
+}
+
+/// Splits a Go string whose opening quote is consumed into its raw content and what follows.
+#[inline]
+pub fn split_quoted(text: &[u8]) -> (&[u8], &[u8]) {
+    let mut at = 0;
+    while let Some(found) = text.get(at..).and_then(|rest| memchr::memchr2(b'"', b'\\', rest)) {
+        at += found;
+        if text[at] == b'"' {
+            return (&text[..at], &text[at + 1..]);
+        }
+        at += 2;
+    }
+    (text, &[])
+}
+
+/// Undoes the escaping of quotes and backslashes. Control escapes stay visible.
+pub fn unquote(raw: &[u8]) -> Cow<'_, [u8]> {
+    if !raw.contains(&b'\\') {
+        return Cow::Borrowed(raw);
+    }
+    let mut plain = Vec::with_capacity(raw.len());
+    let mut bytes = raw.iter().copied().peekable();
+    while let Some(byte) = bytes.next() {
+        plain.push(bytes.next_if(|next| byte == b'\\' && matches!(next, b'"' | b'\\')).unwrap_or(byte));
+    }
+    Cow::Owned(plain)
+}
+
+pub fn lossy(text: &[u8]) -> String {
+    String::from_utf8_lossy(text).into_owned()
+}
+
+/// A hash for joining records within one run.
+#[inline]
+pub fn hash(text: &[u8]) -> u64 {
+    std::hash::BuildHasher::hash_one(&foldhash::quality::FixedState::default(), text)
+}

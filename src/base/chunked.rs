@@ -1,0 +1,92 @@
+//! A growing table whose clones share everything but the newest chunk.
+
+use std::ops::{Index, Range};
+use std::sync::Arc;
+
+const CHUNK: usize = 4096;
+
+#[derive(Clone, Debug)]
+pub struct Chunked<T> {
+    sealed: Vec<Arc<Vec<T>>>,
+    open: Vec<T>,
+}
+
+impl<T> Default for Chunked<T> {
+    fn default() -> Self {
+        Self { sealed: Vec::new(), open: Vec::new() }
+    }
+}
+
+impl<T> Chunked<T> {
+    pub fn len(&self) -> usize {
+        self.sealed.len() * CHUNK + self.open.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    #[inline]
+    pub fn push(&mut self, item: T) {
+        if self.open.len() == CHUNK {
+            let full = std::mem::replace(&mut self.open, Vec::with_capacity(CHUNK));
+            self.sealed.push(Arc::new(full));
+        }
+        self.open.push(item);
+    }
+
+    #[inline]
+    pub fn get(&self, index: usize) -> Option<&T> {
+        match self.sealed.get(index / CHUNK) {
+            Some(chunk) => chunk.get(index % CHUNK),
+            None => self.open.get(index - self.sealed.len() * CHUNK),
+        }
+    }
+
+    pub fn last(&self) -> Option<&T> {
+        self.open.last()
+    }
+
+    pub fn slices(&self) -> impl DoubleEndedIterator<Item = &[T]> {
+        self.sealed.iter().map(|chunk| chunk.as_slice()).chain([self.open.as_slice()])
+    }
+
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = &T> {
+        self.slices().flatten()
+    }
+
+    pub fn range(&self, range: Range<usize>) -> impl Iterator<Item = &T> {
+        let chunks = self.slices().skip(range.start / CHUNK);
+        chunks.flatten().skip(range.start % CHUNK).take(range.len())
+    }
+
+    /// The first index at which `before` is false, in a table partitioned by it.
+    pub fn partition_point(&self, before: impl Fn(&T) -> bool) -> usize {
+        let whole = self.sealed.partition_point(|chunk| chunk.last().is_some_and(&before));
+        let chunk = self.sealed.get(whole).map_or(&self.open, |chunk| chunk);
+        whole * CHUNK + chunk.partition_point(before)
+    }
+}
+
+impl<T: Clone> Chunked<T> {
+    /// Copies the item's chunk first if a snapshot shares it.
+    pub fn get_mut(&mut self, index: usize) -> Option<&mut T> {
+        let sealed_len = self.sealed.len() * CHUNK;
+        match self.sealed.get_mut(index / CHUNK) {
+            Some(chunk) => Arc::make_mut(chunk).get_mut(index % CHUNK),
+            None => self.open.get_mut(index - sealed_len),
+        }
+    }
+}
+
+impl<T> Index<usize> for Chunked<T> {
+    type Output = T;
+
+    #[inline]
+    fn index(&self, index: usize) -> &T {
+        match self.sealed.get(index / CHUNK) {
+            Some(chunk) => &chunk[index % CHUNK],
+            None => &self.open[index - self.sealed.len() * CHUNK],
+        }
+    }
+}

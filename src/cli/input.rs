@@ -1,0 +1,109 @@
+//! Turns flags and paths into loaded logs.
+
+use std::io::{self, IsTerminal, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::{anyhow, bail};
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::arguments::Reading;
+use super::{Outcome, warn};
+use crate::base::parallel;
+use crate::base::wording::{counted, listed};
+use crate::compare::Pick;
+use crate::load::{self, Options};
+use crate::parse::milestones::Rules;
+use crate::source::argument::{Argument, Wishes};
+use crate::source::cause;
+use crate::store::log::Log;
+use crate::time::calendar::Anchor;
+
+/// A shorter run shows no progress bar.
+const QUIET_START: Duration = Duration::from_millis(300);
+const DEMO_YEAR: i32 = 2026;
+
+pub fn options(reading: &Reading) -> anyhow::Result<Options> {
+    let mut rules = Rules::default();
+    for path in &reading.milestones {
+        let mut text = String::new();
+        let read = std::fs::File::open(path).and_then(|file| crate::source::decode::text(Box::new(file))?.read_to_string(&mut text));
+        read.map_err(|error| anyhow!("{}: {}", path.display(), cause(&error)))?;
+        rules.extend(&text).map_err(|error| anyhow!("{}: line {}: {}", path.display(), error.line, error.message))?;
+    }
+    Ok(Options {
+        wishes: Wishes { follow: false, all: reading.all },
+        anchor: Anchor { year: reading.year, zone: reading.tz.unwrap_or_default() },
+        rules: Arc::new(rules),
+        max_spool: reading.max_spool.0,
+        threads: reading.threads.map_or_else(parallel::cores, usize::from),
+        ..Options::default()
+    })
+}
+
+pub fn demo_options(mut options: Options) -> Options {
+    options.anchor.year = Some(DEMO_YEAR);
+    options
+}
+
+pub fn healthy_sample() -> Vec<Argument> {
+    vec![Argument::from_bytes("healthy-boot.log", include_bytes!("../../assets/healthy-boot.log"))]
+}
+
+pub fn slow_sample() -> Vec<Argument> {
+    vec![Argument::from_bytes("slow-boot.log", include_bytes!("../../assets/slow-boot.log"))]
+}
+
+fn or_stdin(paths: &[PathBuf]) -> anyhow::Result<Vec<PathBuf>> {
+    if paths.is_empty() && io::stdin().is_terminal() {
+        bail!("name a log, or pipe one in. `klogscope demo` opens a sample, and --help says more");
+    }
+    Ok(if paths.is_empty() { vec!["-".into()] } else { paths.to_vec() })
+}
+
+pub fn arguments(paths: &[PathBuf]) -> anyhow::Result<Vec<Argument>> {
+    Argument::check_all(&or_stdin(paths)?)
+}
+
+/// `FILE#2`, unless a file has that very name.
+fn split_boot_number(path: &Path) -> (PathBuf, Option<usize>) {
+    let numbered = path.to_str().filter(|_| !path.exists()).and_then(|text| text.rsplit_once('#'));
+    numbered.and_then(|(file, number)| Some((file.into(), Some(number.parse().ok()?)))).unwrap_or((path.to_owned(), None))
+}
+
+/// The logs to load for a comparison, each once, and the boots to pick from them.
+pub fn boots_to_compare(paths: &[PathBuf]) -> anyhow::Result<(Vec<Vec<Argument>>, Vec<Pick>)> {
+    let (mut files, mut picks) = (Vec::<PathBuf>::new(), Vec::new());
+    for (path, number) in or_stdin(paths)?.iter().map(|path| split_boot_number(path)) {
+        let log = files.iter().position(|known| *known == path).unwrap_or(files.len());
+        picks.push(Pick { log, name: path.display().to_string(), number });
+        files.extend((log == files.len()).then_some(path));
+    }
+    let logs = files.iter().map(|path| Ok(vec![Argument::check_among(path, &files)?])).collect::<anyhow::Result<_>>();
+    Ok((logs?, picks))
+}
+
+/// Loads to the end, with a progress bar if stderr is a terminal, and says what it could not read.
+pub fn read(arguments: Vec<Argument>, options: &Options) -> (Arc<Log>, Outcome) {
+    let style = ProgressStyle::with_template("reading {wide_bar} {bytes} of {total_bytes}").unwrap_or_else(|_| ProgressStyle::default_bar());
+    let (bar, began) = (ProgressBar::no_length().with_style(style), Instant::now());
+    let shown = bar.clone();
+    let log = load::read(arguments, options, move |read, total| {
+        if began.elapsed() >= QUIET_START {
+            shown.set_length(total.max(read));
+            shown.set_position(read);
+        }
+    });
+    bar.finish_and_clear();
+    let status = &log.status;
+    if !status.used.is_empty() {
+        warn(&format!("used {}: {}", counted(status.used.len(), "file"), listed(&status.used, 20)));
+    }
+    if !status.skipped.is_empty() {
+        warn(&format!("skipped {}", listed(&status.skipped.iter().map(|skipped| format!("{} ({})", skipped.name, skipped.reason)).collect::<Vec<_>>(), 10)));
+    }
+    status.notices.iter().chain(&status.problems).for_each(|message| warn(message));
+    let outcome = if status.problems.is_empty() { Outcome::Success } else { Outcome::BadInput };
+    (log, outcome)
+}

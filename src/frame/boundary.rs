@@ -1,0 +1,98 @@
+//! Where records start in unwrapped text.
+
+use std::ops::Range;
+
+use crate::base::bytes::{RECORD_BREAK, is_blank};
+use crate::parse::foreign;
+use crate::parse::klog::{self, Header};
+
+/// Decided once for a source, since a quoted header and a lost newline look alike.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Layout {
+    #[default]
+    Lines,
+    /// Newlines were lost, so a header starts a record anywhere.
+    Flattened,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Opening<'a> {
+    Klog(Header<'a>),
+    Crash,
+    /// A record of one line.
+    Line,
+}
+
+impl Opening<'_> {
+    fn takes_continuations(&self) -> bool {
+        !matches!(self, Self::Line)
+    }
+}
+
+/// A record that starts here whatever came before, and the filler ahead of its text.
+/// More text after a match never undoes it, so a block may end anywhere.
+#[inline]
+pub fn certain_opening(text: &[u8]) -> Option<(usize, Opening<'_>)> {
+    let filler = text.iter().position(|&byte| byte != 0 && byte != RECORD_BREAK)?;
+    let line = &text[filler..];
+    let starts = |openings: &[&str]| openings.iter().any(|opening| line.starts_with(opening.as_bytes()));
+    let opening = match (klog::header(line), line[0]) {
+        (Some(header), _) => Opening::Klog(header),
+        (_, b'p' | b'f' | b'E') if starts(&["panic: ", "fatal error: ", "Error: "]) => Opening::Crash,
+        (_, b'{' | b'F' | b'L') if starts(&["{\"", "Flag --", "Log file created at:"]) => Opening::Line,
+        _ if foreign::stamp_position(line).is_some() || filler > 0 && text[0] == RECORD_BREAK => Opening::Line,
+        _ => return None,
+    };
+    Some((filler, opening))
+}
+
+/// Visits the extent of each record in a block, which runs up to the start of the next.
+#[inline]
+pub fn for_each_record<'a>(block: &'a [u8], layout: Layout, mut visit: impl FnMut(Range<usize>, Opening<'a>)) {
+    let mut current: Option<(usize, Opening<'a>)> = None;
+    let mut begin = |current: &mut Option<(usize, Opening<'a>)>, start: usize, opening: Option<Opening<'a>>| {
+        if let Some((previous, opening)) = current.take().filter(|&(previous, _)| !block[previous..start].iter().all(|&byte| is_blank(byte))) {
+            visit(previous..start, opening);
+        }
+        *current = opening.map(|opening| (start, opening));
+    };
+    let mut start = 0;
+    for end in memchr::memchr_iter(b'\n', block).chain([block.len()]) {
+        let line = &block[start..end];
+        match certain_opening(line) {
+            Some((filler, opening)) => begin(&mut current, start + filler, Some(opening)),
+            None if current.as_ref().is_some_and(|(_, opening)| opening.takes_continuations()) => {}
+            None if line.iter().all(|&byte| is_blank(byte)) => {}
+            None => begin(&mut current, start, Some(Opening::Line)),
+        }
+        if layout == Layout::Flattened {
+            for at in klog::headers_within(line) {
+                begin(&mut current, start + at, klog::header(&line[at..]).map(Opening::Klog));
+            }
+        }
+        start = end + 1;
+    }
+    begin(&mut current, block.len(), None);
+}
+
+/// Whether the block's first record may continue on later lines.
+pub fn opens_long_record(block: &[u8]) -> bool {
+    certain_opening(block).is_some_and(|(_, opening)| opening.takes_continuations())
+}
+
+/// The last point past the start at which a block can be cut between records.
+pub fn last_cut(block: &[u8], layout: Layout) -> Option<usize> {
+    let line_starts = || memchr::memrchr_iter(b'\n', block).map(|newline| newline + 1);
+    let within_line = || klog::headers_within(block).next_back().filter(|&at| at > 0);
+    (layout == Layout::Flattened).then(within_line).flatten()
+        .or_else(|| line_starts().find(|&start| certain_opening(&block[start..]).is_some()))
+        .or_else(|| line_starts().next().filter(|_| !opens_long_record(block)))
+}
+
+/// The first such point in text that starts inside a record.
+pub fn first_cut(text: &[u8], layout: Layout, in_long_record: bool) -> Option<usize> {
+    let mut line_starts = memchr::memchr_iter(b'\n', text).map(|newline| newline + 1);
+    let at_line = line_starts.find(|&start| !in_long_record || certain_opening(&text[start..]).is_some());
+    let within_line = (layout == Layout::Flattened).then(|| klog::headers_within(text).next()).flatten();
+    at_line.into_iter().chain(within_line).min()
+}

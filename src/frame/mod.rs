@@ -1,0 +1,12 @@
+//! Wrappers, and where a record ends. Knows nothing of Kubernetes messages.
+
+pub mod boundary;
+pub mod clean;
+pub mod cutter;
+pub mod envelope;
+pub mod form;
+pub mod lines;
+pub mod prefix;
+pub mod route;
+pub mod section;
+pub mod unwrap;

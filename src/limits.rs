@@ -1,0 +1,14 @@
+//! The stated limits. `docs/limits.md` describes each to users.
+
+/// Bytes of one record that are parsed, searched and shown.
+pub const RECORD_BYTES: usize = 16 << 20;
+/// Depth of nested spans in one trace.
+pub const TRACE_NESTING: usize = 64;
+/// Compiled size of one regular expression.
+pub const REGEX_BYTES: usize = 4 << 20;
+/// Default for `--max-spool`.
+pub const SPOOL_BYTES: u64 = 64 << 30;
+/// Sources that one input may be split into.
+pub const SOURCES_PER_INPUT: usize = 1000;
+/// Events in one source, which keeps an ordinal within 32 bits.
+pub const EVENTS: usize = 4_000_000_000;

@@ -1,0 +1,306 @@
+//! Parses one block of framed text into records and the details that analyses need.
+
+use std::ops::Range;
+
+use memchr::memmem::Finder;
+
+use super::foreign::{self, EtcdTrouble, JsonLine};
+use super::klog::{self, Header};
+use super::markers::Marker;
+use super::milestones::{Matcher, Rules, Sighting};
+use super::record::{Chatter, Kind, Record, Severity};
+use super::request::{Facts, Origin, SLOW, Target};
+use super::split::{self, Claim, Split};
+use super::timeout::{self, TimeoutLine};
+use super::trace::{self, Body, Head, Key, Shape};
+use super::webhook::{self, Cause, Outcome, Purpose, Voice};
+use super::http;
+use crate::base::bytes::{at_most, hash, trim_end};
+use crate::base::names::{Interner, Name, Names};
+use crate::frame::boundary::{self, Layout, Opening};
+use crate::limits;
+use crate::time::stamp::Stamp;
+use crate::time::{Micros, Time};
+
+/// What a storage trace and its handler must have in common to be joined without an audit id.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Access {
+    List,
+    #[default]
+    Get,
+    Create,
+    Write,
+}
+
+/// One record of a slow request.
+#[derive(Clone, Debug, Default)]
+pub struct RequestPart {
+    pub origin: Origin,
+    pub access: Access,
+    pub duration: Micros,
+    /// The start as a trace prints it.
+    pub start_clock: Option<Micros>,
+    /// Zero when there is no audit id.
+    pub audit_hash: u64,
+    pub names_request: bool,
+    pub verb: Name,
+    pub resource: Name,
+    pub webhook: Name,
+    pub failed: bool,
+    pub unpaginated: bool,
+    pub split: Split,
+    /// Within the block's list.
+    pub claims: Range<usize>,
+}
+
+/// A traced wait for a webhook, as offsets from the start of its request.
+#[derive(Clone, Copy, Debug)]
+pub struct WaitPart {
+    pub webhook: Name,
+    pub start: Micros,
+    pub end: Micros,
+    pub answered: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct FailureLine {
+    pub name: Name,
+    pub service: Name,
+    pub purpose: Purpose,
+    pub outcome: Outcome,
+    pub cause: Cause,
+    pub voice: Voice,
+    /// Tells one reporter from another.
+    pub opening_hash: u64,
+}
+
+#[derive(Clone, Debug)]
+pub enum Detail {
+    Date(Time),
+    Sighting(Sighting),
+    /// An index into the block's requests.
+    Request(usize),
+    /// Follows its request.
+    Wait(WaitPart),
+    Failure(FailureLine),
+    Timeout(TimeoutLine),
+    Etcd(EtcdTrouble, Micros),
+    TooDeep,
+}
+
+#[derive(Debug, Default)]
+pub struct Parsed {
+    pub records: Vec<Record>,
+    /// Each with the index of its record, in order.
+    pub details: Vec<(usize, Detail)>,
+    pub requests: Vec<RequestPart>,
+    pub claims: Vec<Claim>,
+}
+
+/// One thread's parser. It reuses its buffers, so a record costs no allocation.
+pub struct BlockParser<'a> {
+    pub parsed: Parsed,
+    interner: Interner,
+    milestones: Matcher<'a>,
+    telltale: Finder<'static>,
+    body: Body,
+    has_date: bool,
+}
+
+impl<'a> BlockParser<'a> {
+    pub fn new(names: &Names, rules: &'a Rules) -> Self {
+        Self {
+            parsed: Parsed::default(),
+            interner: Interner::new(names),
+            milestones: Matcher::new(rules),
+            telltale: Finder::new(webhook::TELLTALE),
+            body: Body::default(),
+            has_date: false,
+        }
+    }
+
+    pub fn parse(&mut self, block: &[u8], layout: Layout) {
+        let Parsed { records, details, requests, claims } = &mut self.parsed;
+        records.clear();
+        details.clear();
+        requests.clear();
+        claims.clear();
+        self.has_date = false;
+        let mut next_telltale = self.telltale.find(block);
+        boundary::for_each_record(block, layout, |extent, opening| {
+            let mentions_webhook = next_telltale.is_some_and(|at| at < extent.end);
+            if mentions_webhook {
+                next_telltale = self.telltale.find(&block[extent.end..]).map(|at| extent.end + at);
+            }
+            let whole = trim_end(&block[extent.clone()]);
+            let text = at_most(whole, limits::RECORD_BYTES);
+            let start = extent.start as u32;
+            let mut record = Record { start, message_start: start, oversized: text.len() < whole.len(), ..Record::default() };
+            match opening {
+                Opening::Klog(header) => self.klog(&mut record, &header, text, mentions_webhook),
+                Opening::Crash => (record.kind, record.marker) = (Kind::Crash, Some(Marker::Fatal)),
+                Opening::Line => self.foreign(&mut record, text),
+            }
+            self.parsed.records.push(record);
+        });
+    }
+
+    #[inline]
+    fn note(&mut self, detail: Detail) {
+        self.parsed.details.push((self.parsed.records.len(), detail));
+    }
+
+    #[inline]
+    fn klog(&mut self, record: &mut Record, header: &Header<'_>, text: &[u8], mentions_webhook: bool) {
+        let message = text.get(header.len..).unwrap_or_default();
+        let gist = klog::gist(message);
+        (record.severity, record.stamp, record.pid) = (header.severity, header.stamp, header.pid);
+        record.message_start += (text.len() - message.len()) as u32;
+        if let Some(head) = trace::head(message) {
+            record.kind = Kind::Trace;
+            self.trace(record, message, &head);
+        } else if http::is_request_line(header.site, message) {
+            record.kind = Kind::Http;
+            self.http(record, message);
+        } else {
+            record.kind = Kind::Message;
+            self.message(record, header, message, gist);
+        }
+        if let Some(failure) = mentions_webhook.then(|| webhook::failure(gist)).flatten() {
+            record.reports_webhook = true;
+            let (name, service) = (self.interner.name(&failure.full_name()), self.interner.name(failure.service));
+            let webhook::Failure { purpose, outcome, cause, voice, .. } = failure;
+            let opening_hash = hash(at_most(gist, 6));
+            self.note(Detail::Failure(FailureLine { name, service, purpose, outcome, cause, voice, opening_hash }));
+        }
+    }
+
+    #[inline]
+    fn message(&mut self, record: &mut Record, header: &Header<'_>, message: &[u8], gist: &[u8]) {
+        record.marker = match Marker::of(gist) {
+            _ if header.severity == Severity::Fatal => Some(Marker::Fatal),
+            Some(Marker::Version) if header.site.starts_with(b"controllermanager.go") => Some(Marker::OtherComponent),
+            marker => marker,
+        };
+        match record.marker {
+            Some(marker) => record.chatter = marker.chatter(header.severity, gist),
+            None => timeout::line(gist).into_iter().for_each(|line| self.note(Detail::Timeout(line))),
+        }
+        let Parsed { records, details, .. } = &mut self.parsed;
+        self.milestones.sightings(message, &mut self.interner, |sighting| details.push((records.len(), Detail::Sighting(sighting))));
+    }
+
+    #[inline]
+    fn trace(&mut self, record: &mut Record, message: &[u8], head: &Head<'_>) {
+        if let Some(date) = (!self.has_date).then(|| head.date()).flatten() {
+            self.has_date = true;
+            self.note(Detail::Date(date));
+        }
+        let Some(origin) = Origin::of_trace(head.name).filter(|_| head.total.is_some()) else { return };
+        self.body.read(message, head);
+        split::tighten_spans(message, &mut self.body);
+        let first_claim = self.parsed.claims.len();
+        split::claims(message, head, &self.body, &mut self.parsed.claims);
+        let facts = Facts::of_trace(head);
+        let mut part = RequestPart {
+            start_clock: head.start_clock,
+            split: Split::merge(&mut self.parsed.claims[first_claim..], self.body.total),
+            claims: first_claim..self.parsed.claims.len(),
+            unpaginated: facts.page_limit == b"0" && facts.name.starts_with(b"List"),
+            ..self.request_part(origin, self.body.total, &facts)
+        };
+        (record.duration, record.client) = (Some(part.duration), self.interner.name(facts.client()));
+        self.note(Detail::Request(self.parsed.requests.len()));
+        if part.webhook != Name::NONE {
+            let answered = !self.body.items.is_empty();
+            self.note(Detail::Wait(WaitPart { webhook: part.webhook, start: Micros::ZERO, end: part.duration, answered }));
+        }
+        self.trace_items(message, &mut part);
+        self.parsed.requests.push(part);
+    }
+
+    #[inline]
+    fn trace_items(&mut self, message: &[u8], part: &mut RequestPart) {
+        let Parsed { records, details, .. } = &mut self.parsed;
+        for item in &self.body.items {
+            let (name, fields) = (&message[item.name.clone()], &message[item.fields.clone()]);
+            match item.shape {
+                Shape::Step => part.failed |= name.ends_with(b"failed") || name.ends_with(b"finished") && trace::error(fields).is_some(),
+                Shape::Span if name.starts_with(b"List(recursive=true)") => part.unpaginated |= trace::field(fields, Key::Limit) == Some(b"0"),
+                Shape::Span if name.ends_with(b"webhook") => {
+                    let webhook = self.interner.name(trace::field(fields, Key::Webhook).unwrap_or_default());
+                    let wait = WaitPart { webhook, start: item.start, end: item.end, answered: item.has_steps };
+                    details.extend(webhook.known().map(|_| (records.len(), Detail::Wait(wait))));
+                }
+                Shape::Span => {}
+            }
+        }
+        details.extend(self.body.too_deep.then_some((records.len(), Detail::TooDeep)));
+    }
+
+    #[inline]
+    fn request_part(&mut self, origin: Origin, duration: Micros, facts: &Facts<'_>) -> RequestPart {
+        let access = match facts.name {
+            [b'L', ..] | [b'G', b'e', b't', b'T', ..] => Access::List,
+            [b'G', b'e', ..] => Access::Get,
+            // Creating a binding or an eviction updates another object.
+            [b'C', ..] if facts.names_request || Target::of(&facts.url).subresource.is_empty() => Access::Create,
+            _ => Access::Write,
+        };
+        RequestPart {
+            origin,
+            access,
+            duration,
+            audit_hash: if facts.audit_id.is_empty() { 0 } else { hash(&facts.audit_id) | 1 },
+            names_request: facts.names_request,
+            verb: self.interner.name(if facts.verb.is_empty() { facts.name } else { &facts.verb }),
+            resource: self.interner.name(&facts.resource()),
+            webhook: self.interner.name(facts.webhook),
+            failed: facts.status.is_some_and(|status| status >= 500 || status == 429),
+            ..RequestPart::default()
+        }
+    }
+
+    #[inline]
+    fn http(&mut self, record: &mut Record, message: &[u8]) {
+        let Some((latency, client)) = http::latency_and_client(message) else { return };
+        record.client = self.interner.name(client);
+        if latency < SLOW {
+            record.duration = Some(latency).filter(|_| !http::is_watch(message));
+        } else if !http::is_watch(message) && !http::is_hijacked(message) {
+            self.whole_request(record, Origin::Http, latency, &http::facts(message), Split::default());
+        }
+    }
+
+    fn whole_request(&mut self, record: &mut Record, origin: Origin, duration: Micros, facts: &Facts<'_>, split: Split) {
+        record.duration = Some(duration).filter(|_| !facts.is_long_running());
+        if record.duration >= Some(SLOW) {
+            let part = RequestPart { split, unpaginated: facts.is_list_without_limit(), ..self.request_part(origin, duration, facts) };
+            self.note(Detail::Request(self.parsed.requests.len()));
+            self.parsed.requests.push(part);
+        }
+    }
+
+    fn foreign(&mut self, record: &mut Record, text: &[u8]) {
+        let json = JsonLine::parse(text);
+        let Some(line) = json.as_ref().map_or_else(|| foreign::text_line(text), JsonLine::line) else {
+            record.chatter = Chatter::Routine;
+            return;
+        };
+        (record.kind, record.severity, record.stamp) = (Kind::Foreign, line.severity, Stamp::Dated(line.stamp));
+        record.message_start += line.message_start as u32;
+        if let Some((trouble, took)) = line.trouble {
+            self.note(Detail::Etcd(trouble, took));
+        } else if line.severity == Severity::Fatal {
+            record.marker = Some(Marker::Fatal);
+        }
+        if let Some(audit) = json.filter(JsonLine::is_audit) {
+            record.kind = Kind::Audit;
+            if let Some(duration) = audit.duration() {
+                let (split, facts) = (audit.split(duration), audit.into_facts());
+                record.client = self.interner.name(facts.client());
+                self.whole_request(record, Origin::Audit, duration, &facts, split);
+            }
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! What every record has, whatever its format.
+
+use crate::base::names::Name;
+use crate::time::Micros;
+use crate::time::stamp::Stamp;
+
+use super::markers::Marker;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Severity {
+    #[default]
+    Info,
+    Warning,
+    Error,
+    Fatal,
+}
+
+impl Severity {
+    pub const ALL: [Self; 4] = [Self::Info, Self::Warning, Self::Error, Self::Fatal];
+
+    #[inline]
+    pub fn from_letter(letter: u8) -> Option<Self> {
+        match letter {
+            b'I' => Some(Self::Info),
+            b'W' => Some(Self::Warning),
+            b'E' => Some(Self::Error),
+            b'F' => Some(Self::Fatal),
+            _ => None,
+        }
+    }
+
+    pub fn letter(self) -> &'static str {
+        ["I", "W", "E", "F"][self as usize]
+    }
+
+    pub fn name(self) -> &'static str {
+        ["info", "warning", "error", "fatal"][self as usize]
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Kind {
+    /// Any klog record that is none of the next two.
+    Message,
+    Trace,
+    /// A `-v=3` request line.
+    Http,
+    Audit,
+    /// A timestamped line in another format, such as etcd's.
+    Foreign,
+    /// `panic:`, `fatal error:` or `Error:`, with what follows.
+    Crash,
+    #[default]
+    Plain,
+}
+
+impl Kind {
+    pub const COUNT: usize = 7;
+
+    pub fn is_klog(self) -> bool {
+        matches!(self, Self::Message | Self::Trace | Self::Http)
+    }
+}
+
+/// Why an event may be folded away.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Chatter {
+    #[default]
+    No,
+    Routine,
+    SkippedApi,
+    CanceledDial,
+}
+
+impl Chatter {
+    pub const ALL: [Self; 4] = [Self::No, Self::Routine, Self::SkippedApi, Self::CanceledDial];
+
+    /// Why a warning of this kind needs no action.
+    pub fn reassurance(self) -> Option<&'static str> {
+        match self {
+            Self::No | Self::Routine => None,
+            Self::SkippedApi => Some("\"Skipping API … has no resources\" is harmless: that API version is switched off"),
+            Self::CanceledDial => Some("\"createTransport failed … canceled\" is harmless: a spare etcd connection was dropped"),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Record {
+    /// Within its block.
+    pub start: u32,
+    pub message_start: u32,
+    pub stamp: Stamp,
+    /// Zero when the format has none.
+    pub pid: u32,
+    pub severity: Severity,
+    pub kind: Kind,
+    pub chatter: Chatter,
+    pub marker: Option<Marker>,
+    pub reports_webhook: bool,
+    pub oversized: bool,
+    /// Of the request it describes.
+    pub duration: Option<Micros>,
+    pub client: Name,
+}

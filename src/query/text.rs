@@ -1,0 +1,86 @@
+//! The terms that need an event's text.
+
+use std::ops::Range;
+
+use regex::bytes::{Regex, RegexBuilder};
+
+use super::field::FieldTest;
+use super::fuzzy::Fuzzy;
+use super::syntax::Hint;
+use crate::limits;
+use crate::parse::milestones::regex_problem;
+use crate::store::source::{Batch, EventText};
+
+#[derive(Clone, Debug)]
+pub enum TextTest {
+    /// A literal, for which the regex crate picks a vectorised searcher.
+    Substring(Regex),
+    Regex(Regex),
+    Fuzzy(Fuzzy),
+    Field(FieldTest),
+}
+
+fn compile(pattern: &str, has_capital: bool, unicode: bool) -> Result<Regex, Hint> {
+    let mut builder = RegexBuilder::new(pattern);
+    builder.case_insensitive(!has_capital).unicode(unicode).multi_line(true).crlf(true).size_limit(limits::REGEX_BYTES);
+    builder.build().map_err(|cause| Hint(regex_problem(&cause)))
+}
+
+impl TextTest {
+    pub fn substring(words: &str) -> Result<Self, Hint> {
+        if words.is_empty() {
+            return Err("the quotes are empty".into());
+        }
+        compile(&regex::escape(words), words.contains(char::is_uppercase), !words.is_ascii()).map(Self::Substring)
+    }
+
+    pub fn regex(pattern: &str) -> Result<Self, Hint> {
+        // The capital of `\S` or `\W` names a class, and says nothing about case.
+        let is_capital = |(at, letter): (usize, char)| letter.is_uppercase() && !pattern[..at].ends_with('\\');
+        compile(pattern, pattern.char_indices().any(is_capital), true).map(Self::Regex)
+    }
+
+    /// The definition of a match. `scan` is its fast form.
+    pub fn matches(&self, event: EventText<'_>) -> bool {
+        match self {
+            Self::Substring(regex) | Self::Regex(regex) => regex.is_match(event.raw),
+            Self::Fuzzy(fuzzy) => fuzzy.find(event.raw).is_some(),
+            Self::Field(field) => field.matches(event),
+        }
+    }
+
+    /// Adds the ordinals of a batch's matching events to `hits`.
+    pub fn scan(&self, batch: &Batch<'_>, hits: &mut Vec<usize>) {
+        match self {
+            Self::Substring(regex) => self.scan_whole(batch, hits, |text| regex.find(text).map(|found| found.range())),
+            Self::Fuzzy(fuzzy) => self.scan_whole(batch, hits, |text| fuzzy.find(text)),
+            _ => hits.extend(batch.events.clone().filter(|&ordinal| self.matches(batch.event(ordinal)))),
+        }
+    }
+
+    /// Searches the batch as one text, and only then asks which event a match is in.
+    fn scan_whole(&self, batch: &Batch<'_>, hits: &mut Vec<usize>, find: impl Fn(&[u8]) -> Option<Range<usize>>) {
+        let (mut ordinal, mut from) = (batch.events.start, 0);
+        while let Some(found) = find(&batch.text[from..]) {
+            let found = from + found.start..from + found.end;
+            ordinal = batch.event_at(found.start, ordinal);
+            let event = batch.event(ordinal);
+            if found.end <= batch.range(ordinal).start + event.raw.len() || self.matches(event) {
+                hits.push(ordinal);
+            }
+            ordinal += 1;
+            if ordinal == batch.events.end {
+                return;
+            }
+            from = batch.range(ordinal).start;
+        }
+    }
+
+    pub fn highlights(&self, text: &str) -> Vec<Range<usize>> {
+        match self {
+            Self::Substring(regex) | Self::Regex(regex) => regex.find_iter(text.as_bytes()).map(|found| found.range()).take(256).collect(),
+            Self::Fuzzy(fuzzy) => fuzzy.highlights(text),
+            Self::Field(field) => field.highlights(text),
+        }
+    }
+}

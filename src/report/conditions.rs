@@ -1,0 +1,90 @@
+//! The conditions of `--fail-if`.
+
+use std::str::FromStr;
+
+use crate::analysis::Analysis;
+use crate::analysis::boot::Ending;
+use crate::compare::{Comparison, Side};
+use crate::time::{Micros, stamp};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Condition {
+    Ready(Micros),
+    Slowest(Micros),
+    Stalled(Micros),
+    SlowRequests(usize),
+    WebhookFailures(usize),
+    Fatal(usize),
+}
+
+impl FromStr for Condition {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let (measure, limit) = text.split_once('>').unwrap_or_default();
+        let (duration, count) = (stamp::duration(limit.trim().as_bytes()), limit.trim().parse().ok());
+        let condition = match measure.trim() {
+            "ready" => duration.map(Self::Ready),
+            "slowest" => duration.map(Self::Slowest),
+            "stalled" => duration.map(Self::Stalled),
+            "slow-requests" => count.map(Self::SlowRequests),
+            "webhook-failures" => count.map(Self::WebhookFailures),
+            "fatal" => count.map(Self::Fatal),
+            _ => None,
+        };
+        condition.ok_or("expected ready>5s, slowest>2s, stalled>3s, slow-requests>N, webhook-failures>N or fatal>N")
+    }
+}
+
+fn over<T: PartialOrd + std::fmt::Display>(measure: &str, value: T, limit: T) -> Option<String> {
+    (value > limit).then(|| format!("{measure} is {value}, over {limit}"))
+}
+
+impl Condition {
+    /// Why the condition holds, if it does.
+    pub fn breach(self, analysis: &Analysis) -> Option<String> {
+        let boots = &analysis.log().boots;
+        match self {
+            Self::Ready(_) if boots.is_empty() => Some("ready is unknown: the log has no boot".to_owned()),
+            Self::Ready(limit) => {
+                // A log may begin with the end of an earlier life, which says nothing about booting.
+                let judged = analysis.scope.boots().filter(|(_, boot)| !boot.partial || boots.iter().all(|boot| boot.partial));
+                judged.into_iter().find_map(|(index, boot)| match boot.ready_time() {
+                    Some(ready) => over(&format!("ready of boot {}", index + 1), ready, limit),
+                    None => Some(format!("ready of boot {} is unknown: {}", index + 1, boot.readiness())),
+                })
+            }
+            Self::Slowest(limit) => over("slowest", analysis.requests().map(|request| request.duration()).max()?, limit),
+            Self::Stalled(limit) => over("stalled", analysis.stalls.total(), limit),
+            Self::SlowRequests(limit) => over("slow-requests", analysis.rows.len(), limit),
+            Self::WebhookFailures(limit) => over("webhook-failures", analysis.webhooks.failure_count(), limit),
+            Self::Fatal(limit) => over("fatal", boots.iter().filter(|boot| boot.ending == Ending::Fatal).count(), limit),
+        }
+    }
+}
+
+/// How much later than A's the ready time of B may be, in percent.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Regression(f64);
+
+impl FromStr for Regression {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let percent = text.replace(' ', "").strip_prefix("regression>").and_then(|limit| limit.strip_suffix('%')?.parse::<f64>().ok());
+        percent.filter(|percent| percent.is_finite()).map(Self).ok_or("expected a limit such as regression>20%")
+    }
+}
+
+impl Regression {
+    pub fn breach(self, comparison: &Comparison) -> Option<String> {
+        match Side::BOTH.map(|side| comparison.boot(side).ready_time()) {
+            [_, None] => Some(format!("regression is unknown: B is {}", comparison.boot(Side::B).readiness())),
+            [None, _] => None,
+            [Some(a), Some(b)] => {
+                let percent = 100.0 * (b - a).share_of(a.max(Micros(1)));
+                (percent > self.0).then(|| format!("regression is {percent:.0}% (ready in {b} against {a}), over {}%", self.0))
+            }
+        }
+    }
+}

@@ -1,0 +1,226 @@
+//! An immutable snapshot of everything loaded so far.
+
+use std::io;
+use std::sync::{Arc, OnceLock};
+
+use super::event::{Event, EventId};
+use super::order::Merged;
+use super::role::Role;
+use super::source::{Counts, EventText, Source};
+use crate::analysis::boot::Boot;
+use crate::analysis::requests::Requests;
+use crate::base::bitmap::Bitmap;
+use crate::base::names::{Name, Names};
+use crate::time::zone::Zone;
+use crate::time::{Interval, Time};
+
+/// Enough of an event for its row, its fields and any ordinary trace.
+pub const GLANCE_BYTES: usize = 16 << 10;
+
+/// A file or section that was not read, and why.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Skipped {
+    pub name: String,
+    pub reason: String,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Status {
+    pub loading: bool,
+    /// More events may come at any time.
+    pub live: bool,
+    pub bytes_read: u64,
+    /// Zero while unknown.
+    pub bytes_total: u64,
+    /// Why some input could not be read in full.
+    pub problems: Vec<String>,
+    pub notices: Vec<String>,
+    /// The files that were read from folders and archives.
+    pub used: Vec<String>,
+    pub skipped: Vec<Skipped>,
+}
+
+#[derive(Debug, Default)]
+pub struct Log {
+    pub sources: Vec<Arc<Source>>,
+    pub roles: Vec<Role>,
+    pub boots: Vec<Arc<Boot>>,
+    pub requests: Requests,
+    pub status: Status,
+    names: Names,
+    /// How many events the sources before each hold, then the total.
+    firsts: Vec<usize>,
+    /// For each source, its boots as indexes into `boots`.
+    boots_by_source: Vec<Vec<usize>>,
+    merged: OnceLock<Merged>,
+}
+
+/// An event's text, read from disk.
+pub struct Loaded {
+    pub event: Event,
+    bytes: Vec<u8>,
+}
+
+impl Loaded {
+    pub fn text(&self) -> EventText<'_> {
+        EventText { kind: self.event.kind, raw: &self.bytes }
+    }
+}
+
+impl Log {
+    pub fn new(sources: Vec<Arc<Source>>, names: Names, status: Status) -> Self {
+        let roles = Role::assign(&sources.iter().map(Arc::as_ref).collect::<Vec<_>>());
+        let mut firsts = vec![0];
+        let mut boots = Vec::new();
+        for (index, source) in sources.iter().enumerate() {
+            firsts.push(firsts[index] + source.index.events.len());
+            if roles[index] == Role::Apiserver {
+                let stamped = |boot: &Arc<Boot>| if index == 0 { boot.clone() } else { Arc::new(Boot { source: index as u32, ..Boot::clone(boot) }) };
+                boots.extend(source.index.boots.iter().map(stamped));
+            }
+        }
+        if sources.len() > 1 {
+            boots.sort_by_key(|boot| boot.span.start);
+        }
+        let mut boots_by_source = vec![Vec::new(); sources.len()];
+        boots.iter().enumerate().for_each(|(index, boot)| boots_by_source[boot.source as usize].push(index));
+        boots_by_source.iter_mut().for_each(|indexes| indexes.sort_by_key(|&index| boots[index].events.start));
+        let requests = Requests::gather(&sources, &roles);
+        Self { sources, roles, boots, requests, status, names, firsts, boots_by_source, merged: OnceLock::new() }
+    }
+
+    pub fn event_count(&self) -> usize {
+        self.firsts.last().copied().unwrap_or(0)
+    }
+
+    /// Sums one of the sources' counts.
+    pub fn count(&self, which: impl Fn(&Counts) -> usize) -> usize {
+        self.sources.iter().map(|source| which(&source.index.counts)).sum()
+    }
+
+    /// `boot-3.log`, or `3 sources`.
+    pub fn title(&self) -> String {
+        match &self.sources[..] {
+            [] => "no events".to_owned(),
+            [only] => only.label.clone(),
+            several => format!("{} sources", several.len()),
+        }
+    }
+
+    pub fn name(&self, name: Name) -> Arc<str> {
+        self.names.text(name)
+    }
+
+    pub fn source(&self, id: EventId) -> &Source {
+        &self.sources[id.source as usize]
+    }
+
+    pub fn apiservers(&self) -> impl Iterator<Item = (usize, &Source)> {
+        self.sources.iter().map(Arc::as_ref).enumerate().filter(|&(index, _)| self.roles[index] == Role::Apiserver)
+    }
+
+    #[inline]
+    pub fn event(&self, id: EventId) -> &Event {
+        &self.source(id).index.events[id.ordinal as usize]
+    }
+
+    pub fn load(&self, id: EventId, limit: usize) -> io::Result<Loaded> {
+        Ok(Loaded { event: *self.event(id), bytes: self.source(id).read(id.ordinal as usize, limit)? })
+    }
+
+    /// The start of an event's text; empty if its file has changed.
+    pub fn glance(&self, id: EventId) -> Loaded {
+        self.load(id, GLANCE_BYTES).unwrap_or(Loaded { event: *self.event(id), bytes: Vec::new() })
+    }
+
+    /// The id that JSON output gives an event.
+    pub fn number(&self, id: EventId) -> usize {
+        self.firsts[id.source as usize] + id.ordinal as usize
+    }
+
+    pub fn zone_of(&self, id: EventId) -> Zone {
+        self.source(id).index.zone
+    }
+
+    /// The zone in which the timeline shows clock times.
+    pub fn zone(&self) -> Zone {
+        let main = self.apiservers().next().map(|(_, source)| source).or(self.sources.first().map(Arc::as_ref));
+        main.map_or(Zone::Unknown, |source| source.index.zone)
+    }
+
+    pub fn span(&self) -> Option<Interval> {
+        self.sources.iter().filter_map(|source| source.index.span).reduce(Interval::hull)
+    }
+
+    fn merged(&self) -> Option<&Merged> {
+        (self.sources.len() > 1).then(|| self.merged.get_or_init(|| Merged::of(&self.sources)))
+    }
+
+    /// The event at a position of the timeline.
+    #[inline]
+    pub fn at(&self, position: usize) -> EventId {
+        self.merged().map_or(EventId::new(0, position), |merged| merged.ids[position])
+    }
+
+    #[inline]
+    pub fn position(&self, id: EventId) -> usize {
+        self.merged().map_or(id.ordinal, |merged| merged.positions[id.source as usize][id.ordinal as usize]) as usize
+    }
+
+    /// Turns one set of ordinals for each source into a set of positions.
+    pub fn positions(&self, mut of_source: impl FnMut(usize, &Source) -> Bitmap) -> Bitmap {
+        if let [only] = &self.sources[..] {
+            return of_source(0, only);
+        }
+        let mut positions = Bitmap::empty(self.event_count());
+        for (index, source) in self.sources.iter().enumerate() {
+            of_source(index, source).members().for_each(|ordinal| positions.insert(self.position(EventId::new(index, ordinal))));
+        }
+        positions
+    }
+
+    pub fn positions_where(&self, test: impl Fn(&Event) -> bool + Copy + Sync) -> Bitmap {
+        self.positions(|_, source| Bitmap::from_slices(source.index.events.slices(), test))
+    }
+
+    pub fn positions_of(&self, ids: impl IntoIterator<Item = EventId>) -> Bitmap {
+        let mut positions = Bitmap::empty(self.event_count());
+        ids.into_iter().for_each(|id| positions.insert(self.position(id)));
+        positions
+    }
+
+    /// The boot that an event belongs to. Other components' events go by their time.
+    pub fn boot_of(&self, id: EventId) -> Option<usize> {
+        if self.roles[id.source as usize] != Role::Apiserver {
+            return self.boot_at(self.event(id).time);
+        }
+        self.boot_near(id).filter(|&boot| self.boots[boot].events.contains(&id.ordinal))
+    }
+
+    /// The boot that an event's offset counts from: its own, else the one before it or the first.
+    pub fn boot_near(&self, id: EventId) -> Option<usize> {
+        let own = &self.boots_by_source[id.source as usize];
+        let started = own.partition_point(|&boot| self.boots[boot].events.start <= id.ordinal);
+        own.get(started.saturating_sub(1)).copied().or_else(|| {
+            let started = self.boots.partition_point(|boot| boot.span.start <= self.event(id).time);
+            (!self.boots.is_empty()).then(|| started.saturating_sub(1))
+        })
+    }
+
+    pub fn boot_at(&self, time: Time) -> Option<usize> {
+        let started = self.boots.partition_point(|boot| boot.span.start <= time);
+        (0..started).rev().take(self.sources.len()).find(|&boot| self.boots[boot].span.contains(time))
+    }
+
+    /// What an event's offset counts from.
+    pub fn origin_of(&self, id: EventId) -> Time {
+        self.boot_near(id).map_or_else(|| self.span().unwrap_or_default().start, |boot| self.boots[boot].span.start)
+    }
+
+    /// Whether there are several apiserver logs and no two overlap in time.
+    pub fn has_separate_runs(&self) -> bool {
+        let mut spans: Vec<Interval> = self.apiservers().filter_map(|(_, source)| source.index.span).collect();
+        spans.sort();
+        spans.len() > 1 && spans.windows(2).all(|pair| !pair[0].touches(pair[1]))
+    }
+}

@@ -1,0 +1,29 @@
+//! The one timeline of several sources: by time, keeping each source's own order.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::sync::Arc;
+
+use super::event::EventId;
+use super::source::Source;
+
+#[derive(Debug)]
+pub struct Merged {
+    pub ids: Vec<EventId>,
+    /// By source and ordinal.
+    pub positions: Vec<Vec<u32>>,
+}
+
+impl Merged {
+    pub fn of(sources: &[Arc<Source>]) -> Self {
+        let entry = |source: usize, ordinal: usize| sources[source].index.events.get(ordinal).map(|event| Reverse((event.time, source, ordinal)));
+        let mut heads: BinaryHeap<_> = (0..sources.len()).filter_map(|source| entry(source, 0)).collect();
+        let mut merged = Self { ids: Vec::new(), positions: vec![Vec::new(); sources.len()] };
+        while let Some(Reverse((_, source, ordinal))) = heads.pop() {
+            merged.positions[source].push(merged.ids.len() as u32);
+            merged.ids.push(EventId::new(source, ordinal));
+            heads.extend(entry(source, ordinal + 1));
+        }
+        merged
+    }
+}

@@ -1,0 +1,223 @@
+//! A snapshot of one source: its index, and its text on demand.
+
+use std::borrow::Cow;
+use std::io;
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::event::Event;
+use super::role::Evidence;
+use super::text::Text;
+use crate::analysis::boot::Boot;
+use crate::analysis::boot_tracker::Moment;
+use crate::analysis::calls::Call;
+use crate::analysis::requests::{Request, Wait};
+use crate::analysis::stalls::EtcdSign;
+use crate::base::bytes::{is_blank, lossy, trim_end};
+use crate::base::chunked::Chunked;
+use crate::limits::RECORD_BYTES;
+use crate::parse::record::{Kind, Record};
+use crate::parse::request::Facts;
+use crate::parse::{foreign, klog, trace};
+use crate::time::Interval;
+use crate::time::zone::Zone;
+
+/// A read that stays in a core's cache while it is searched.
+pub const BATCH_BYTES: usize = 256 << 10;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Counts {
+    pub severities: [usize; 4],
+    pub kinds: [usize; Kind::COUNT],
+    pub chatter: [usize; 4],
+    pub oversized: usize,
+    pub too_deep: usize,
+}
+
+impl Counts {
+    #[inline]
+    pub fn add(&mut self, record: &Record) {
+        self.severities[record.severity as usize] += 1;
+        self.kinds[record.kind as usize] += 1;
+        self.chatter[record.chatter as usize] += 1;
+        self.oversized += usize::from(record.oversized);
+    }
+
+    pub fn of(&self, kind: Kind) -> usize {
+        self.kinds[kind as usize]
+    }
+
+    pub fn klog(&self) -> usize {
+        self.of(Kind::Message) + self.of(Kind::Trace) + self.of(Kind::Http)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Index {
+    pub events: Chunked<Event>,
+    pub end: u64,
+    /// `None` when no event has a time.
+    pub span: Option<Interval>,
+    pub zone: Zone,
+    pub counts: Counts,
+    pub evidence: Evidence,
+    pub boots: Vec<Arc<Boot>>,
+    pub requests: Chunked<Request>,
+    pub waits: Chunked<Wait>,
+    pub calls: Chunked<Call>,
+    pub timeouts: Chunked<Moment>,
+    pub etcd: Chunked<EtcdSign>,
+}
+
+/// Stays the same from one snapshot to the next.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Identity {
+    /// Which argument, and which stream within it.
+    pub stream: (usize, usize),
+    pub path: String,
+    /// From a section heading or a line prefix.
+    pub container: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct Source {
+    pub identity: Identity,
+    /// What the user sees, and `source:` matches.
+    pub label: String,
+    pub text: Text,
+    pub index: Index,
+    /// Later events are provisional: their text may still grow.
+    pub settled: usize,
+}
+
+impl Source {
+    /// An event's bytes, up to the record limit, with the blanks that follow it.
+    #[inline]
+    pub fn extent(&self, ordinal: usize) -> Range<u64> {
+        let start = self.index.events[ordinal].offset();
+        let next = self.index.events.get(ordinal + 1).map_or(self.index.end, Event::offset);
+        start..next.min(start + RECORD_BYTES as u64)
+    }
+
+    /// Reads at most `limit` bytes of an event.
+    pub fn read(&self, ordinal: usize, limit: usize) -> io::Result<Vec<u8>> {
+        let extent = self.extent(ordinal);
+        let mut text = vec![0; ((extent.end - extent.start) as usize).min(limit)];
+        self.text.read_at(&mut text, extent.start)?;
+        text.truncate(trim_end(&text).len());
+        Ok(text)
+    }
+
+    /// Divides events into runs that are each one read of about `bytes`.
+    pub fn batches(&self, events: Range<usize>, bytes: usize) -> Vec<Range<usize>> {
+        let batch_from = |start: usize| {
+            let limit = (start < events.end).then(|| self.index.events[start].offset() + bytes as u64)?;
+            Some(start..self.index.events.partition_point(|event| event.offset() < limit).clamp(start + 1, events.end))
+        };
+        std::iter::successors(batch_from(events.start), |batch| batch_from(batch.end)).collect()
+    }
+
+    pub fn read_batch<'a>(&'a self, events: Range<usize>, buffer: &'a mut Vec<u8>) -> io::Result<Batch<'a>> {
+        let offset = self.extent(events.start).start;
+        let len = (self.extent(events.end - 1).end - offset) as usize;
+        if buffer.len() < len {
+            buffer.resize(len, 0);
+        }
+        self.text.read_at(&mut buffer[..len], offset)?;
+        Ok(Batch { source: self, events, offset, text: &buffer[..len] })
+    }
+}
+
+/// The text of consecutive events.
+pub struct Batch<'a> {
+    pub source: &'a Source,
+    pub events: Range<usize>,
+    pub offset: u64,
+    pub text: &'a [u8],
+}
+
+impl<'a> Batch<'a> {
+    #[inline]
+    pub fn range(&self, ordinal: usize) -> Range<usize> {
+        let extent = self.source.extent(ordinal);
+        (extent.start - self.offset) as usize..(extent.end - self.offset) as usize
+    }
+
+    /// The event that holds a byte of the text, which is `earliest` or a later one.
+    #[inline]
+    pub fn event_at(&self, byte: usize, earliest: usize) -> usize {
+        let starts_by = |ordinal: usize| self.source.index.events[ordinal].offset() <= self.offset + byte as u64;
+        // Galloping touches few events, whether matches are dense or rare.
+        let (mut found, mut stride) = (earliest, 1);
+        while stride > 0 {
+            if found + stride < self.events.end && starts_by(found + stride) {
+                (found, stride) = (found + stride, stride * 2);
+            } else {
+                stride /= 2;
+            }
+        }
+        found
+    }
+
+    #[inline]
+    pub fn event(&self, ordinal: usize) -> EventText<'a> {
+        EventText { kind: self.source.index.events[ordinal].kind, raw: trim_end(&self.text[self.range(ordinal)]) }
+    }
+}
+
+/// One event's text, and its parts.
+#[derive(Clone, Copy, Debug)]
+pub struct EventText<'a> {
+    pub kind: Kind,
+    pub raw: &'a [u8],
+}
+
+impl<'a> EventText<'a> {
+    /// The text after the header.
+    #[inline]
+    pub fn message(&self) -> &'a [u8] {
+        let start = match self.kind {
+            Kind::Foreign => foreign::text_line(self.raw).map(|line| line.message_start),
+            kind => klog::header(self.raw).filter(|_| kind.is_klog()).map(|header| header.len),
+        };
+        self.raw.get(start.unwrap_or(0)..).unwrap_or_default()
+    }
+
+    /// `trace.go:236`
+    pub fn site(&self) -> Option<Cow<'a, [u8]>> {
+        if self.kind == Kind::Foreign {
+            let caller = foreign::JsonLine::parse(self.raw)?.caller;
+            return caller.rsplit('/').next().filter(|file| !file.is_empty()).map(|file| file.as_bytes().to_vec().into());
+        }
+        klog::header(self.raw).filter(|header| !header.site.starts_with(b"???")).map(|header| header.site.into())
+    }
+
+    pub fn facts(&self) -> Option<Facts<'a>> {
+        Facts::of(self.kind, self.message())
+    }
+
+    /// As it was logged, with a trace's lines restored.
+    pub fn restored(&self) -> String {
+        self.restore(self.raw)
+    }
+
+    pub fn restored_message(&self) -> String {
+        self.restore(self.message())
+    }
+
+    fn restore(&self, text: &[u8]) -> String {
+        let mut text = Cow::Borrowed(text);
+        let message_start = text.len() - self.message().len();
+        if let Some(head) = trace::head(self.message()).filter(|_| self.kind == Kind::Trace) {
+            let mut from = message_start + 1;
+            while let Some(start) = trace::next_line(&text, head.id, from) {
+                if matches!(text[start - 1], b' ' | b'\r') {
+                    text.to_mut()[start - 1] = b'\n';
+                }
+                from = start + 1;
+            }
+        }
+        let lines = text.split(|&byte| byte == b'\n').filter(|line| !line.iter().all(|&byte| is_blank(byte)));
+        lossy(&lines.map(|line| line.strip_suffix(b"\r").unwrap_or(line)).collect::<Vec<_>>().join(&b'\n'))
+    }
+}

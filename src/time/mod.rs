@@ -1,0 +1,164 @@
+//! Instants, durations and intervals, in microseconds.
+
+pub mod calendar;
+pub mod stamp;
+pub mod zone;
+
+use std::fmt;
+use std::ops::{Add, AddAssign, Sub};
+
+/// A signed duration. Arithmetic saturates, since the numbers come from logs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Micros(pub i64);
+
+/// Since the Unix epoch. A clock whose zone is unknown is read as UTC.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Time(pub i64);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Interval {
+    pub start: Time,
+    pub end: Time,
+}
+
+impl Micros {
+    pub const ZERO: Self = Self(0);
+    pub const SECOND: Self = Self::seconds(1);
+    pub const HOUR: Self = Self::seconds(3600);
+    pub const DAY: Self = Self::seconds(86_400);
+
+    pub const fn millis(millis: i64) -> Self {
+        Self(millis.saturating_mul(1000))
+    }
+
+    pub const fn seconds(seconds: i64) -> Self {
+        Self(seconds.saturating_mul(1_000_000))
+    }
+
+    pub fn as_seconds(self) -> f64 {
+        self.0 as f64 / 1e6
+    }
+
+    pub fn abs(self) -> Self {
+        Self(self.0.saturating_abs())
+    }
+
+    /// This duration as a fraction of `whole`; zero if that is empty.
+    pub fn share_of(self, whole: Self) -> f64 {
+        if whole.0 == 0 { 0.0 } else { self.0 as f64 / whole.0 as f64 }
+    }
+
+    /// With an explicit sign: `+6.28s`.
+    pub fn signed(self) -> String {
+        format!("{}{self}", if self.0 > 0 { "+" } else { "" })
+    }
+
+    /// To a tenth of a second, for sentences.
+    pub fn rounded(self) -> String {
+        if (1.0..100.0).contains(&self.as_seconds().abs()) { format!("{:.1}s", self.as_seconds()) } else { self.to_string() }
+    }
+
+    /// As a position in a boot: `+5.350`, then `+17:05.3`, `+3:10:44` and `+2d03:10`.
+    pub fn offset(self) -> String {
+        let sign = if self.0 < 0 { '-' } else { '+' };
+        let millis = self.abs().0.saturating_add(500) / 1000;
+        let seconds = millis / 1000;
+        match seconds {
+            ..1000 => format!("{sign}{seconds}.{:03}", millis % 1000),
+            1000..3600 => format!("{sign}{}:{:02}.{}", seconds / 60, seconds % 60, millis % 1000 / 100),
+            3600..86_400 => format!("{sign}{}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60),
+            _ => format!("{sign}{}d{:02}:{:02}", seconds / 86_400, seconds / 3600 % 24, seconds / 60 % 60),
+        }
+    }
+}
+
+impl fmt::Display for Micros {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let sign = if self.0 < 0 { "-" } else { "" };
+        let length = self.abs();
+        let seconds = length.0.saturating_add(500_000) / 1_000_000;
+        out.pad(&match length.0 {
+            0 => "0s".to_owned(),
+            1..1000 => format!("{sign}{:.2}ms", length.0 as f64 / 1000.0),
+            1000..100_000 => format!("{sign}{}ms", (length.0 + 500) / 1000),
+            100_000..100_000_000 => format!("{sign}{:.2}s", length.as_seconds()),
+            _ if seconds < 3600 => format!("{sign}{}m{:02}s", seconds / 60, seconds % 60),
+            _ if seconds < 86_400 => format!("{sign}{}h{:02}m", seconds / 3600, seconds / 60 % 60),
+            _ => format!("{sign}{}d{:02}h", seconds / 86_400, seconds / 3600 % 24),
+        })
+    }
+}
+
+impl Time {
+    pub fn from_system(time: std::time::SystemTime) -> Self {
+        let since_epoch = time.duration_since(std::time::UNIX_EPOCH).unwrap_or_default();
+        Self(i64::try_from(since_epoch.as_micros()).unwrap_or(i64::MAX))
+    }
+
+    pub fn now() -> Self {
+        Self::from_system(std::time::SystemTime::now())
+    }
+}
+
+impl Interval {
+    pub fn new(start: Time, end: Time) -> Self {
+        Self { start, end: end.max(start) }
+    }
+
+    pub fn duration(self) -> Micros {
+        self.end - self.start
+    }
+
+    pub fn contains(self, time: Time) -> bool {
+        self.start <= time && time <= self.end
+    }
+
+    pub fn touches(self, other: Self) -> bool {
+        self.start <= other.end && other.start <= self.end
+    }
+
+    pub fn overlap(self, other: Self) -> Micros {
+        (self.end.min(other.end) - self.start.max(other.start)).max(Micros::ZERO)
+    }
+
+    pub fn hull(self, other: Self) -> Self {
+        Self { start: self.start.min(other.start), end: self.end.max(other.end) }
+    }
+
+    pub fn widened(self, margin: Micros) -> Self {
+        Self { start: self.start - margin, end: self.end + margin }
+    }
+}
+
+macro_rules! saturating {
+    ($($left:ident $operator:ident $right:ident = $result:ident, $method:ident by $inner:ident;)*) => {$(
+        impl $operator<$right> for $left {
+            type Output = $result;
+
+            #[inline]
+            fn $method(self, other: $right) -> $result {
+                $result(self.0.$inner(other.0))
+            }
+        }
+    )*};
+}
+
+saturating! {
+    Micros Add Micros = Micros, add by saturating_add;
+    Micros Sub Micros = Micros, sub by saturating_sub;
+    Time Add Micros = Time, add by saturating_add;
+    Time Sub Micros = Time, sub by saturating_sub;
+    Time Sub Time = Micros, sub by saturating_sub;
+}
+
+impl AddAssign for Micros {
+    fn add_assign(&mut self, other: Self) {
+        *self = *self + other;
+    }
+}
+
+impl std::iter::Sum for Micros {
+    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+        parts.fold(Self::ZERO, Add::add)
+    }
+}

@@ -1,0 +1,1 @@
+pub struct Launch{pub logs:Vec<Vec<crate::source::argument::Argument>>,pub picks:Vec<crate::compare::Pick>,pub options:crate::load::Options,pub filter:crate::query::Query} pub fn run(_:Launch,_:crate::ui::theme::Theme,_:bool)->anyhow::Result<()>{Ok(())}
