@@ -4,6 +4,8 @@
 #[doc(hidden)]
 pub mod analysis;
 #[doc(hidden)]
+pub mod app;
+#[doc(hidden)]
 pub mod base;
 #[doc(hidden)]
 pub mod cli;
@@ -29,5 +31,7 @@ pub mod store;
 pub mod time;
 #[doc(hidden)]
 pub mod ui;
+#[doc(hidden)]
+pub mod view;
 #[doc(hidden)]
 pub mod viewer;

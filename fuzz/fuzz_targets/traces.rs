@@ -13,7 +13,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let _ = (head.date(), facts.resource(), facts.election_lease(), facts.is_long_running());
     body.read(message, &head);
     split::tighten_spans(message, &mut body);
-    assert!(body.items.iter().all(|item| Micros::ZERO <= item.start && item.start <= item.end && item.end <= body.total));
+    assert!(
+        body.items.iter().all(|item| Micros::ZERO <= item.start && item.start <= item.end && item.end <= body.total)
+    );
     split::claims(message, &head, &body, &mut claims);
     let split = Split::merge(&mut claims, body.total);
     let parts = Spent::ALL.map(|spent| split.part(spent, body.total));

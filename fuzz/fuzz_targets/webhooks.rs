@@ -1,4 +1,4 @@
-//! A line that reports a failure holds the word that blocks are searched for.
+//! A line that reports a failure is one that the block parser looks at.
 #![no_main]
 
 use klogscope::base::bytes::contains;
@@ -7,6 +7,7 @@ use klogscope::parse::{klog, webhook};
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let message = klog::header(bytes).map_or(bytes, |header| &bytes[header.len..]);
     if let Some(failure) = webhook::failure(klog::gist(message)) {
-        assert!(contains(message, webhook::TELLTALE) && failure.full_name().len() < message.len());
+        assert!(contains(message, webhook::TELLTALE) || webhook::is_match_condition_error(klog::gist(message)));
+        assert!(failure.full_name().len() < message.len());
     }
 });

@@ -91,8 +91,15 @@ impl Ending {
 }
 
 impl PhaseName {
-    pub const ALL: [Self; 7] =
-        [Self::Configure, Self::InstallApis, Self::SyncCaches, Self::Bootstrap, Self::BringUp, Self::Running, Self::Shutdown];
+    pub const ALL: [Self; 7] = [
+        Self::Configure,
+        Self::InstallApis,
+        Self::SyncCaches,
+        Self::Bootstrap,
+        Self::BringUp,
+        Self::Running,
+        Self::Shutdown,
+    ];
 
     pub fn name(self) -> &'static str {
         ["configure", "install-apis", "sync-caches", "bootstrap", "bring-up", "running", "shutdown"][self as usize]
@@ -160,7 +167,9 @@ impl Boot {
     }
 
     pub fn phase_of(&self, id: EventId, time: Time) -> Option<&Phase> {
-        self.phases.iter().find(|phase| if id.source == self.source { phase.events.contains(&id.ordinal) } else { phase.span.contains(time) })
+        self.phases.iter().find(|phase| {
+            if id.source == self.source { phase.events.contains(&id.ordinal) } else { phase.span.contains(time) }
+        })
     }
 
     pub fn milestones_at(&self, ordinal: u32) -> impl Iterator<Item = &Milestone> {
@@ -170,7 +179,10 @@ impl Boot {
 
     /// From 1.31 traces need `-v=2`.
     pub fn hides_traces(&self) -> bool {
-        let minor = self.version.as_deref().and_then(|version| version.strip_prefix("v1.")?.split('.').next()?.parse::<u32>().ok());
+        let minor = self
+            .version
+            .as_deref()
+            .and_then(|version| version.strip_prefix("v1.")?.split('.').next()?.parse::<u32>().ok());
         !self.shows_traces && minor.is_some_and(|minor| minor >= 31)
     }
 }

@@ -62,8 +62,18 @@ impl BootTracker {
 
     /// `message` may run on past the record.
     #[inline]
-    pub fn see_marker(&mut self, marker: Marker, moment: Moment, record: &Record, message: &[u8], events: &Chunked<Event>) {
-        if !matches!(marker, Marker::Routine | Marker::ApiserverRoutine | Marker::SkippedApi | Marker::Grpc | Marker::Expected) {
+    pub fn see_marker(
+        &mut self,
+        marker: Marker,
+        moment: Moment,
+        record: &Record,
+        message: &[u8],
+        events: &Chunked<Event>,
+    ) {
+        if !matches!(
+            marker,
+            Marker::Routine | Marker::ApiserverRoutine | Marker::SkippedApi | Marker::Grpc | Marker::Expected
+        ) {
             self.see_turn(marker, moment, record, klog::gist(message), events);
         }
     }
@@ -71,7 +81,13 @@ impl BootTracker {
     fn see_turn(&mut self, marker: Marker, moment: Moment, record: &Record, gist: &[u8], events: &Chunked<Event>) {
         match marker {
             Marker::Flag | Marker::TracesEnabled => {
-                let fresh = Preamble { first: moment, latest: moment.time, pid: record.pid, traces_enabled: false, interrupted: self.life.last };
+                let fresh = Preamble {
+                    first: moment,
+                    latest: moment.time,
+                    pid: record.pid,
+                    traces_enabled: false,
+                    interrupted: self.life.last,
+                };
                 let preamble = self.preamble_before(moment, record).unwrap_or(fresh);
                 let traces_enabled = preamble.traces_enabled || marker == Marker::TracesEnabled;
                 self.preamble = Some(Preamble { latest: moment.time, traces_enabled, ..preamble });
@@ -81,8 +97,12 @@ impl BootTracker {
                 self.start(moment, record, events);
                 self.life.has_host = true;
             }
-            Marker::Version if self.life.awaits_version(moment.time, PREAMBLE_GAP) => self.life.version = Some(version(gist)),
-            Marker::Version if self.life.shares_process_with(record.pid) => self.life.see(Marker::OtherComponent, moment, record, gist),
+            Marker::Version if self.life.awaits_version(moment.time, PREAMBLE_GAP) => {
+                self.life.version = Some(version(gist))
+            }
+            Marker::Version if self.life.shares_process_with(record.pid) => {
+                self.life.see(Marker::OtherComponent, moment, record, gist)
+            }
             Marker::Version => {
                 self.start(moment, record, events);
                 self.life.version = Some(version(gist));
@@ -98,11 +118,13 @@ impl BootTracker {
     }
 
     fn preamble_before(&self, moment: Moment, record: &Record) -> Option<Preamble> {
-        self.preamble.filter(|preamble| preamble.pid == record.pid && (moment.time - preamble.latest).abs() <= PREAMBLE_GAP)
+        self.preamble
+            .filter(|preamble| preamble.pid == record.pid && (moment.time - preamble.latest).abs() <= PREAMBLE_GAP)
     }
 
     fn start(&mut self, moment: Moment, record: &Record, events: &Chunked<Event>) {
-        let preamble = self.preamble_before(moment, record).filter(|preamble| self.life.is_quiet_since(preamble.first.ordinal));
+        let preamble =
+            self.preamble_before(moment, record).filter(|preamble| self.life.is_quiet_since(preamble.first.ordinal));
         self.preamble = None;
         let first = preamble.map_or(moment, |preamble| preamble.first);
         if let Some(preamble) = preamble {
@@ -125,7 +147,9 @@ impl BootTracker {
     pub fn boots(&self, events: &Chunked<Event>) -> Vec<Arc<Boot>> {
         let end = events.last().map(|event| Moment { ordinal: events.len() as u32 - 1, time: event.time });
         // A launcher's lines after the process is gone are not part of its life.
-        let end = end.filter(|end| !self.life.has_ended() || events[end.ordinal as usize].kind == Kind::Crash).or(self.life.last);
+        let end = end
+            .filter(|end| !self.life.has_ended() || events[end.ordinal as usize].kind == Kind::Crash)
+            .or(self.life.last);
         let open = end.and_then(|end| self.life.boot(Some(end), events));
         self.closed.iter().cloned().chain(open.map(Arc::new)).collect()
     }

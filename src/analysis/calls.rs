@@ -38,17 +38,20 @@ impl CallTracker {
             self.recent.pop_front();
         }
         let is_quote = |call: &Call| call.line.voice == Voice::Quote;
-        let mut related = self.recent.iter_mut().filter(|(_, call)| call.line.name == line.name && age(call) <= SAME_CALL);
+        let mut related =
+            self.recent.iter_mut().filter(|(_, call)| call.line.name == line.name && age(call) <= SAME_CALL);
         match line.voice {
             Voice::Quote => {
-                let is_same_attempt = |call: &Call| age(call) <= SAME_ATTEMPT && call.line.opening_hash != line.opening_hash;
+                let is_same_attempt =
+                    |call: &Call| age(call) <= SAME_ATTEMPT && call.line.opening_hash != line.opening_hash;
                 if related.any(|(_, call)| !is_quote(call) || is_same_attempt(call)) {
                     return;
                 }
             }
             Voice::Echo => {
                 let unrepeated = related.filter(|(_, call)| call.line.voice == Voice::Verdict && call.echo.is_none());
-                let twin = unrepeated.min_by_key(|(_, call)| (call.line.outcome != Outcome::FailedOpen, call.line.cause != line.cause));
+                let twin = unrepeated
+                    .min_by_key(|(_, call)| (call.line.outcome != Outcome::FailedOpen, call.line.cause != line.cause));
                 if let Some((index, call)) = twin {
                     call.echo = Some(at.ordinal);
                     return self.calls.get_mut(*index).into_iter().for_each(|stored| *stored = *call);

@@ -84,20 +84,26 @@ impl Life {
         let starting = self.stop.is_none();
         match marker {
             Marker::Configured if starting => self.configured = Some(moment),
-            Marker::Serving if starting && self.priority_classes.is_none() => self.serving = self.serving.or(Some(moment)),
+            Marker::Serving if starting && self.priority_classes.is_none() => {
+                self.serving = self.serving.or(Some(moment))
+            }
             Marker::CachesSynced if starting && !self.shared => self.caches_synced = Some(moment),
             Marker::PriorityClasses if starting && self.ready.is_none() => {
                 self.priority_classes = Some(moment.time);
                 self.see_ready(ReadyBasis::PriorityClasses, moment);
             }
             Marker::Rolebindings if starting => self.see_ready(ReadyBasis::Rolebindings, moment),
-            Marker::EndpointsReset if starting && after(at_most(gist, 96), " to [").is_some_and(|list| !list.starts_with(b"]")) => {
+            Marker::EndpointsReset
+                if starting && after(at_most(gist, 96), " to [").is_some_and(|list| !list.starts_with(b"]")) =>
+            {
                 self.see_ready(ReadyBasis::EndpointsReset, moment);
             }
             Marker::OtherComponent => self.shared |= self.priority_classes.is_some(),
             Marker::StopRequested | Marker::Stopping | Marker::ProcessStopping => {
                 self.stop = self.stop.or(Some(moment));
-                self.stop_request = self.stop_request.or((marker == Marker::StopRequested).then(|| (hash(at_most(gist, 24)), moment.time)));
+                self.stop_request = self
+                    .stop_request
+                    .or((marker == Marker::StopRequested).then(|| (hash(at_most(gist, 24)), moment.time)));
             }
             Marker::Fatal => self.see_fatal(moment, record),
             _ => return,
@@ -149,7 +155,9 @@ impl Life {
     pub fn cannot_repeat(&self, marker: Marker, line: u64, time: Time) -> bool {
         match marker {
             Marker::Configured => self.configured.is_some() || self.serving.is_some(),
-            Marker::StopRequested => self.stop_request.is_some_and(|(first, at)| first == line && (time - at).abs() > Micros::SECOND),
+            Marker::StopRequested => {
+                self.stop_request.is_some_and(|(first, at)| first == line && (time - at).abs() > Micros::SECOND)
+            }
             _ => false,
         }
     }
@@ -169,7 +177,11 @@ impl Life {
     /// `log_end` is given for the life that the log ends in.
     pub fn boot(&self, log_end: Option<Moment>, events: &Chunked<Event>) -> Option<Boot> {
         let mut first = self.first?;
-        let last = log_end.into_iter().chain(self.last).max_by_key(|moment| moment.ordinal).filter(|last| last.ordinal >= first.ordinal)?;
+        let last = log_end
+            .into_iter()
+            .chain(self.last)
+            .max_by_key(|moment| moment.ordinal)
+            .filter(|last| last.ordinal >= first.ordinal)?;
         if let Some((fatal, _)) = self.fatal.filter(|(fatal, _)| fatal.ordinal < first.ordinal) {
             first = Moment { ordinal: fatal.ordinal, time: events[fatal.ordinal as usize].time };
         }
@@ -205,14 +217,24 @@ impl Life {
             (MilestoneId::Start, self.started.then_some(first)),
             (MilestoneId::Configured, self.configured),
             (MilestoneId::Serving, self.serving),
-            (MilestoneId::CachesSynced, caches_synced.filter(|synced| self.serving.map_or(self.ready.is_some(), |serving| serving.ordinal < synced.ordinal))),
+            (
+                MilestoneId::CachesSynced,
+                caches_synced.filter(|synced| {
+                    self.serving.map_or(self.ready.is_some(), |serving| serving.ordinal < synced.ordinal)
+                }),
+            ),
             (MilestoneId::Ready, self.ready.map(|ready| ready.at)),
         ];
         let counts = |&&(sighting, at): &&(Sighting, Moment)| {
             !sighting.after_ready || was_running || self.ready.is_some_and(|ready| ready.at.ordinal < at.ordinal)
         };
-        let ruled = self.sightings.iter().filter(counts).map(|&(sighting, at)| Milestone { id: MilestoneId::Rule(sighting.id), at });
-        let mut milestones: Vec<_> = fixed.into_iter().filter_map(|(id, at)| Some(Milestone { id, at: at? })).chain(ruled).collect();
+        let ruled = self
+            .sightings
+            .iter()
+            .filter(counts)
+            .map(|&(sighting, at)| Milestone { id: MilestoneId::Rule(sighting.id), at });
+        let mut milestones: Vec<_> =
+            fixed.into_iter().filter_map(|(id, at)| Some(Milestone { id, at: at? })).chain(ruled).collect();
         milestones.retain(|milestone| milestone.at.ordinal >= first.ordinal);
         milestones.sort_by_key(|milestone| milestone.at.ordinal);
         milestones

@@ -82,7 +82,8 @@ impl Analysis {
     pub fn of(scope: Scope) -> Self {
         let log = &scope.log;
         let in_scope = |(_, request): &(usize, &Request)| request.is_primary() && scope.covers(request.event);
-        let mut rows: Vec<u32> = log.requests.rows.iter().enumerate().filter(in_scope).map(|(row, _)| row as u32).collect();
+        let mut rows: Vec<u32> =
+            log.requests.rows.iter().enumerate().filter(in_scope).map(|(row, _)| row as u32).collect();
         if log.sources.len() > 1 {
             rows.sort_by_cached_key(|&row| log.position(log.requests.rows[row as usize].event));
         }
@@ -127,7 +128,10 @@ impl Analysis {
     /// Of the given indexes, the `most` slowest, in order.
     pub fn slowest(&self, indexes: impl Iterator<Item = usize>, most: usize) -> Vec<u32> {
         // One word holds both keys, which halves the memory and the time of a large sort.
-        let key = |index: usize| (u64::from(u32::MAX) - self.request(index).duration().0.clamp(0, u32::MAX.into()) as u64) << 32 | index as u64;
+        let key = |index: usize| {
+            (u64::from(u32::MAX) - self.request(index).duration().0.clamp(0, u32::MAX.into()) as u64) << 32
+                | index as u64
+        };
         let mut keys: Vec<u64> = indexes.map(key).collect();
         if most < keys.len() {
             let saturated = keys.iter().filter(|&&key| key >> 32 == 0).count();

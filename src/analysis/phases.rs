@@ -47,7 +47,9 @@ pub fn divide(span: Interval, events: Range<u32>, boundaries: &Boundaries<'_>) -
         None if boundaries.saw_start => PhaseName::Configure,
         _ => PhaseName::Running,
     };
-    let stop = boundaries.stop.map(|stop| (stop.time.clamp(span.start, span.end), stop.ordinal.clamp(events.start, events.end)));
+    let stop = boundaries
+        .stop
+        .map(|stop| (stop.time.clamp(span.start, span.end), stop.ordinal.clamp(events.start, events.end)));
     let limit = stop.unwrap_or((span.end, events.end));
     let mut phases: Vec<Phase> = Vec::new();
     let mut reached = (span.start, events.start);

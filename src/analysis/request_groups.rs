@@ -51,7 +51,11 @@ impl RequestGroup {
             GroupKey::Stall(None) => "outside stalls".to_owned(),
             GroupKey::Stall(Some(stall)) => {
                 let span = analysis.stalls.all[stall as usize].span;
-                format!("{} stall at {}", span.duration(), (span.start - log.origin_of(analysis.request(self.slowest).event)).offset())
+                format!(
+                    "{} stall at {}",
+                    span.duration(),
+                    (span.start - log.origin_of(analysis.request(self.slowest).event)).offset()
+                )
             }
         }
     }
@@ -64,12 +68,18 @@ pub fn group(analysis: &Analysis, indexes: impl Iterator<Item = usize>, grouping
     let duration = |index: &u32| analysis.request(*index as usize).duration();
     let summarise = |(key, members): (GroupKey, Vec<u32>)| {
         let mut durations: Vec<Micros> = members.iter().map(duration).collect();
-        let slowest = members.iter().zip(&durations).min_by_key(|(_, duration)| Reverse(**duration)).map_or(0, |(&index, _)| index as usize);
+        let slowest = members
+            .iter()
+            .zip(&durations)
+            .min_by_key(|(_, duration)| Reverse(**duration))
+            .map_or(0, |(&index, _)| index as usize);
         let stalled = members.iter().filter(|&&index| analysis.stalls.of_request(index as usize).is_some()).count();
         RequestGroup { key, count: members.len(), stalled, median: median(&mut durations), slowest }
     };
     let mut groups: Vec<_> = members.into_iter().map(summarise).collect();
-    groups.sort_by_cached_key(|group| (Reverse(group.count), Reverse(analysis.request(group.slowest).duration()), group.slowest));
+    groups.sort_by_cached_key(|group| {
+        (Reverse(group.count), Reverse(analysis.request(group.slowest).duration()), group.slowest)
+    });
     groups
 }
 

@@ -80,7 +80,15 @@ impl RequestText {
         let has_own_line = is_joined || meaning != Meaning::Silent;
         if has_own_line {
             let span = Interval::new(start, start + body.total);
-            self.steps.push(Step { name: lossy(head.name), shape: Shape::Span, depth: 0, span, meaning, remark: webhook_of(head.fields), failed: false });
+            self.steps.push(Step {
+                name: lossy(head.name),
+                shape: Shape::Span,
+                depth: 0,
+                span,
+                meaning,
+                remark: webhook_of(head.fields),
+                failed: false,
+            });
         }
         for item in &body.items {
             let (name, fields) = (lossy(&message[item.name.clone()]), &message[item.fields.clone()]);

@@ -97,7 +97,11 @@ fn join(rows: &mut Chunked<Request>, one: usize, other: usize, split: Option<Spl
     }
     for spent in Spent::ALL {
         // Two views of a whole request time the same work, while a call inside it is more work.
-        let more = if child.origin.is_whole() { child.time(spent) - parent.time(spent) } else { child.time(spent).min(child.span.overlap(parent.span)) };
+        let more = if child.origin.is_whole() {
+            child.time(spent) - parent.time(spent)
+        } else {
+            child.time(spent).min(child.span.overlap(parent.span))
+        };
         parent.split.assign(spent, more, parent.span.duration());
     }
     parent.split = split.unwrap_or(parent.split);
@@ -168,7 +172,13 @@ impl Joiner {
             if self.orphans.len() == ORPHANS {
                 self.orphans.pop_front();
             }
-            self.orphans.push_back(Orphan { row, span, access: part.access, webhook: part.webhook, claims: claims.to_vec() });
+            self.orphans.push_back(Orphan {
+                row,
+                span,
+                access: part.access,
+                webhook: part.webhook,
+                claims: claims.to_vec(),
+            });
         }
     }
 
@@ -187,20 +197,28 @@ impl Joiner {
             self.by_id.swap(0, 1);
             self.by_id[0].clear();
         }
-        let earlier = self.by_id[0].insert(request.audit_hash, row as u32).or_else(|| self.by_id[1].get(&request.audit_hash).copied())?;
-        Some(root(&self.rows, earlier as usize)).filter(|&relative| relative != row && same_request(&self.rows[relative], &request))
+        let earlier = self.by_id[0]
+            .insert(request.audit_hash, row as u32)
+            .or_else(|| self.by_id[1].get(&request.audit_hash).copied())?;
+        Some(root(&self.rows, earlier as usize))
+            .filter(|&relative| relative != row && same_request(&self.rows[relative], &request))
     }
 
     /// The handler of an HTTP line from before audit ids, or of a webhook call that outlived it.
     fn relative_by_time(&self, row: usize) -> Option<usize> {
-        let request = Some(&self.rows[row]).filter(|request| matches!(request.origin, Origin::Http | Origin::Webhook))?;
+        let request =
+            Some(&self.rows[row]).filter(|request| matches!(request.origin, Origin::Http | Origin::Webhook))?;
         (row.saturating_sub(RECENT_ROWS)..row).rev().find(|&earlier| {
             let handler = &self.rows[earlier];
             let fits = match request.origin {
-                Origin::Http => !handler.has_http_line && handler.client == request.client && encloses(request.span, handler.span),
+                Origin::Http => {
+                    !handler.has_http_line && handler.client == request.client && encloses(request.span, handler.span)
+                }
                 _ => {
                     let ended_together = (request.span.end - handler.span.end).abs() < Micros::millis(20);
-                    handler.split.known() == Micros::ZERO && ended_together && handler.span.start <= request.span.start + ROUNDING
+                    handler.split.known() == Micros::ZERO
+                        && ended_together
+                        && handler.span.start <= request.span.start + ROUNDING
                 }
             };
             handler.origin == Origin::Handler && handler.is_primary() && handler.resource == request.resource && fits
@@ -210,6 +228,7 @@ impl Joiner {
     /// Before 1.26 a request's etcd and webhook traces are records of their own, logged first.
     fn adopt_orphans(&mut self, row: usize, part: &RequestPart, claims: &[Claim]) {
         let span = self.rows[row].span;
+        let lag = |orphan: &Orphan| ((orphan.span.start - span.start).abs(), span.end - orphan.span.end);
         let mut chosen: Vec<usize> = Vec::new();
         for (index, orphan) in self.orphans.iter().enumerate().filter(|(_, orphan)| orphan.span.end >= span.start) {
             let child = &self.rows[orphan.row];
@@ -218,13 +237,19 @@ impl Joiner {
                 continue;
             }
             let same_resource = child.resource == part.resource || child.resource == Name::NONE;
-            if !same_resource || !encloses(span, orphan.span) || child.origin == Origin::Storage && orphan.access != part.access {
+            if !same_resource
+                || !encloses(span, orphan.span)
+                || child.origin == Origin::Storage && orphan.access != part.access
+            {
                 continue;
             }
-            // Concurrent requests enclose each other's traces, so each takes the longest of a kind.
-            let is_rival = |rival: &&mut usize| self.orphans[**rival].webhook == orphan.webhook && self.rows[self.orphans[**rival].row].origin == child.origin;
+            // Concurrent requests enclose each other's traces, so each takes the earliest of a kind.
+            let is_rival = |rival: &&mut usize| {
+                self.orphans[**rival].webhook == orphan.webhook
+                    && self.rows[self.orphans[**rival].row].origin == child.origin
+            };
             match chosen.iter_mut().find(is_rival) {
-                Some(rival) if self.orphans[*rival].span.duration() < orphan.span.duration() => *rival = index,
+                Some(rival) if lag(orphan) < lag(&self.orphans[*rival]) => *rival = index,
                 Some(_) => {}
                 None => chosen.push(index),
             }
@@ -234,7 +259,11 @@ impl Joiner {
         let mut claims = if adopted.is_empty() { return } else { claims.to_vec() };
         for orphan in &adopted {
             let shift = orphan.span.start - span.start;
-            claims.extend(orphan.claims.iter().map(|claim| Claim { start: claim.start + shift, end: claim.end + shift, ..*claim }));
+            claims.extend(orphan.claims.iter().map(|claim| Claim {
+                start: claim.start + shift,
+                end: claim.end + shift,
+                ..*claim
+            }));
         }
         let split = Split::merge(&mut claims, span.duration());
         for orphan in adopted {
@@ -268,7 +297,9 @@ pub struct Requests {
 impl Requests {
     pub fn gather(sources: &[Arc<Source>], roles: &[Role]) -> Self {
         let mut rows = Chunked::default();
-        for (index, source) in sources.iter().enumerate().filter(|&(index, _)| matches!(roles[index], Role::Apiserver | Role::Audit)) {
+        for (index, source) in
+            sources.iter().enumerate().filter(|&(index, _)| matches!(roles[index], Role::Apiserver | Role::Audit))
+        {
             if index == 0 {
                 rows = source.index.requests.clone();
                 continue;

@@ -1,5 +1,6 @@
 //! Stretches of overlapping slow requests that show time in storage.
 
+use super::boot::Boot;
 use super::requests::Request;
 use crate::base::wording::{counted, listed};
 use crate::parse::foreign::EtcdTrouble;
@@ -25,6 +26,8 @@ pub struct Stall {
     /// The first to be logged, as an index of the analysis.
     pub first_request: u32,
     shows_storage: bool,
+    /// A bit for each source whose requests it held, modulo 32.
+    sources: u32,
 }
 
 #[derive(Debug, Default)]
@@ -48,6 +51,7 @@ impl Stall {
             requests: self.requests + other.requests,
             first_request: self.first_request.min(other.first_request),
             shows_storage: self.shows_storage || other.shows_storage,
+            sources: self.sources | other.sources,
         }
     }
 }
@@ -67,7 +71,16 @@ impl Stalls {
         let mut clusters = Vec::new();
         for (index, request) in requests().enumerate().filter(|(_, request)| takes_part(request)) {
             let shows_storage = request.time(Spent::Storage) > Micros::ZERO;
-            push_merging(&mut clusters, Stall { span: request.span, requests: 1, first_request: index as u32, shows_storage });
+            push_merging(
+                &mut clusters,
+                Stall {
+                    span: request.span,
+                    requests: 1,
+                    first_request: index as u32,
+                    shows_storage,
+                    sources: 1 << (request.event.source % 32),
+                },
+            );
         }
         if !clusters.is_sorted_by(|earlier, later| earlier.span.end <= later.span.start) {
             clusters.sort_unstable_by_key(|cluster| cluster.span);
@@ -78,13 +91,21 @@ impl Stalls {
         let mut next = 0;
         let stall_of = |request: &Request| {
             let ends_before = |stall: &Stall| stall.span.end <= request.span.start;
-            let is_next = |next: usize| clusters[..next].last().is_none_or(ends_before) && !clusters.get(next).is_some_and(ends_before);
-            next = (next..=clusters.len()).take(2).find(|&next| is_next(next)).unwrap_or_else(|| clusters.partition_point(ends_before));
-            let inside = takes_part(request) && clusters.get(next).is_some_and(|stall| stall.span.start < request.span.end);
+            let is_next = |next: usize| {
+                clusters[..next].last().is_none_or(ends_before) && !clusters.get(next).is_some_and(ends_before)
+            };
+            next = (next..=clusters.len())
+                .take(2)
+                .find(|&next| is_next(next))
+                .unwrap_or_else(|| clusters.partition_point(ends_before));
+            let inside =
+                takes_part(request) && clusters.get(next).is_some_and(|stall| stall.span.start < request.span.end);
             if inside { next as u32 } else { NO_STALL }
         };
         let membership = requests().map(stall_of).collect();
-        let signs = log.sources.iter().enumerate().flat_map(|(index, source)| source.index.etcd.iter().map(move |sign| (EventId::new(index, sign.ordinal as usize), *sign)));
+        let signs = log.sources.iter().enumerate().flat_map(|(index, source)| {
+            source.index.etcd.iter().map(move |sign| (EventId::new(index, sign.ordinal as usize), *sign))
+        });
         let mut etcd: Vec<_> = signs.collect();
         etcd.sort_by_key(|(_, sign)| sign.span.end);
         Self { all: clusters, membership, etcd }
@@ -99,7 +120,9 @@ impl Stalls {
     /// The requests that a stall held.
     pub fn requests_of(&self, stall: usize) -> impl Iterator<Item = usize> + '_ {
         let Stall { first_request, requests, .. } = self.all[stall];
-        (first_request as usize..self.membership.len()).filter(move |&index| self.membership[index] == stall as u32).take(requests as usize)
+        (first_request as usize..self.membership.len())
+            .filter(move |&index| self.membership[index] == stall as u32)
+            .take(requests as usize)
     }
 
     pub fn overlapping(&self, span: Interval) -> &[Stall] {
@@ -107,8 +130,10 @@ impl Stalls {
         &later[..later.partition_point(|stall| stall.span.start < span.end)]
     }
 
-    pub fn time_within(&self, span: Interval) -> Micros {
-        self.overlapping(span).iter().map(|stall| stall.span.overlap(span)).sum()
+    /// The part of `span` in which a boot's server was stalled. Its HA peers' stalls are not its own.
+    pub fn time_within(&self, boot: &Boot, span: Interval) -> Micros {
+        let own = self.overlapping(span).iter().filter(|stall| stall.sources >> (boot.source % 32) & 1 == 1);
+        own.map(|stall| stall.span.overlap(span)).sum()
     }
 
     pub fn total(&self) -> Micros {
@@ -130,7 +155,8 @@ impl Stalls {
     /// What etcd said about this time. It says so when the trouble ends, which may be a little later.
     pub fn etcd_evidence(&self, span: Interval) -> impl Iterator<Item = &(EventId, EtcdSign)> {
         let first = self.etcd.partition_point(|(_, sign)| sign.span.end < span.start);
-        let reported = self.etcd[first..].iter().take_while(move |(_, sign)| sign.span.end <= span.end + Micros::seconds(60));
+        let reported =
+            self.etcd[first..].iter().take_while(move |(_, sign)| sign.span.end <= span.end + Micros::seconds(60));
         reported.filter(move |(_, sign)| sign.span.touches(span.widened(Micros::millis(100))))
     }
 }

@@ -58,7 +58,12 @@ impl Census {
         let (mut batches, mut failure) = (source.batches(events, BATCH_BYTES).into_iter(), None);
         let count_batch = |worker: &mut Worker| {
             let (batch, mut text) = (source.read_batch(worker.events.clone(), &mut worker.buffer)?, Vec::new());
-            for (ordinal, first) in worker.events.clone().map(|ordinal| (ordinal, EventId::new(source_index, ordinal))).filter(|&(_, id)| wanted(id)) {
+            for (ordinal, first) in worker
+                .events
+                .clone()
+                .map(|ordinal| (ordinal, EventId::new(source_index, ordinal)))
+                .filter(|&(_, id)| wanted(id))
+            {
                 let (event, severity) = (batch.event(ordinal), source.index.events[ordinal].severity());
                 template::write(event.kind, event.message(), &mut text);
                 let id = TemplateId::of(&text);

@@ -26,10 +26,14 @@ impl TimeoutTracker {
         }
         let timed_out = at.time - line.elapsed;
         let is_partner = |(other, time): &(TimeoutLine, Time)| {
-            other.path_hash == line.path_hash && other.stage != line.stage && (*time - timed_out).abs() <= Micros::SECOND
+            other.path_hash == line.path_hash
+                && other.stage != line.stage
+                && (*time - timed_out).abs() <= Micros::SECOND
         };
         self.has_seen[line.stage as usize] = true;
-        if let Some(partner) = (self.has_seen == [true; 2]).then(|| self.unpaired.iter().rposition(is_partner)).flatten() {
+        if let Some(partner) =
+            (self.has_seen == [true; 2]).then(|| self.unpaired.iter().rposition(is_partner)).flatten()
+        {
             self.unpaired.remove(partner);
             return;
         }

@@ -64,13 +64,30 @@ impl Webhooks {
             for (event, call) in calls.filter(|&(event, call)| !call.withdrawn && scope.covers(event)) {
                 let (line, instant) = (call.line, Interval::new(call.at.time, call.at.time));
                 let group = *by_key.entry((line.name, line.outcome, line.cause)).or_insert_with(|| {
-                    let (name, purpose, outcome, cause) = (scope.log.name(line.name), line.purpose, line.outcome, line.cause);
-                    webhooks.groups.push(Group { id: line.name, name, purpose, outcome, cause, calls: 0, span: instant, first_event: event, lost: None });
+                    let (name, purpose, outcome, cause) =
+                        (scope.log.name(line.name), line.purpose, line.outcome, line.cause);
+                    webhooks.groups.push(Group {
+                        id: line.name,
+                        name,
+                        purpose,
+                        outcome,
+                        cause,
+                        calls: 0,
+                        span: instant,
+                        first_event: event,
+                        lost: None,
+                    });
                     webhooks.groups.len() as u32 - 1
                 });
                 let summary = &mut webhooks.groups[group as usize];
                 (summary.calls, summary.span) = (summary.calls + 1, summary.span.hull(instant));
-                webhooks.calls.push(FailedCall { event, time: call.at.time, service: line.service, echo: call.echo, group });
+                webhooks.calls.push(FailedCall {
+                    event,
+                    time: call.at.time,
+                    service: line.service,
+                    echo: call.echo,
+                    group,
+                });
             }
         }
         webhooks.calls.sort_by_key(|call| call.time);
@@ -104,13 +121,18 @@ impl Webhooks {
             let waits = source.index.waits.iter().map(|wait| (EventId::new(index, wait.ordinal as usize), wait));
             for (event, wait) in waits.filter(|&(event, _)| scope.covers(event)) {
                 let end = self.calls.partition_point(|call| call.time <= wait.span.end + WAIT_SLACK);
-                let within = (0..end).rev().take(NEARBY_CALLS).take_while(|&call| self.calls[call].time >= wait.span.start);
+                let within =
+                    (0..end).rev().take(NEARBY_CALLS).take_while(|&call| self.calls[call].time >= wait.span.start);
                 let fits = |&call: &usize| {
                     let group = self.group_of(&self.calls[call]);
                     let answers = matches!(group.cause, Cause::Denied | Cause::BadResponse);
-                    !claimed[call] && group.id == wait.webhook && self.calls[call].event.source == event.source && (answers || !wait.answered)
+                    !claimed[call]
+                        && group.id == wait.webhook
+                        && self.calls[call].event.source == event.source
+                        && (answers || !wait.answered)
                 };
-                let Some(call) = within.filter(fits).min_by_key(|&call| (self.calls[call].time - wait.span.end).abs()) else {
+                let Some(call) = within.filter(fits).min_by_key(|&call| (self.calls[call].time - wait.span.end).abs())
+                else {
                     self.slow_waits.push((event, *wait));
                     continue;
                 };

@@ -29,9 +29,11 @@ impl Bitmap {
         let mut bitmap = Self::default();
         for slice in slices {
             bitmap.len += slice.len();
-            bitmap.words.extend(slice.chunks(64).map(|items| {
-                items.iter().rev().fold(0, |word, item| word << 1 | u64::from(test(item)))
-            }));
+            bitmap.words.extend(
+                slice
+                    .chunks(64)
+                    .map(|items| items.iter().rev().fold(0, |word, item| word << 1 | u64::from(test(item)))),
+            );
         }
         bitmap
     }

@@ -156,7 +156,9 @@ pub enum Command {
         input: Logs,
     },
     /// Set two boots side by side, or the last against several
-    #[command(after_help = "Examples:\n  klogscope compare good.log slow.log\n  klogscope compare 'journal.log#1' 'journal.log#3' --format json")]
+    #[command(
+        after_help = "Examples:\n  klogscope compare good.log slow.log\n  klogscope compare 'journal.log#1' 'journal.log#3' --format json"
+    )]
     Compare {
         /// Print the comparison instead of opening the viewer
         #[arg(long, value_enum)]

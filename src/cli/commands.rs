@@ -27,15 +27,21 @@ pub fn run(cli: Cli) -> anyhow::Result<Outcome> {
     }
     let mut options = input::options(&reading)?;
     let on_terminal = io::stdout().is_terminal();
-    let show = |logs, picks, options: Options| view(Launch { logs, picks, options, filter: filter.clone().unwrap_or_default() }, &looks);
+    let show = |logs, picks, options: Options| {
+        view(Launch { logs, picks, options, filter: filter.clone().unwrap_or_default() }, &looks)
+    };
     match command {
         None if on_terminal => {
             options.wishes.follow = follow;
             show(vec![input::arguments(&viewed.logs)?], Vec::new(), options)
         }
         None => report(input::arguments(&viewed.logs)?, &options, Format::Text, Top::DEFAULT, &[]),
-        Some(Command::Report { format, top, fail_if, input }) => report(input::arguments(&input.logs)?, &options, format, top, &fail_if),
-        Some(Command::Events { format, filter, count, input }) => list_events(input::arguments(&input.logs)?, &options, format, &filter.unwrap_or_default(), count),
+        Some(Command::Report { format, top, fail_if, input }) => {
+            report(input::arguments(&input.logs)?, &options, format, top, &fail_if)
+        }
+        Some(Command::Events { format, filter, count, input }) => {
+            list_events(input::arguments(&input.logs)?, &options, format, &filter.unwrap_or_default(), count)
+        }
         Some(Command::Compare { format, top, fail_if, boots }) => {
             let (logs, picks) = input::boots_to_compare(&boots)?;
             if on_terminal && format.is_none() && fail_if.is_empty() {
@@ -47,12 +53,21 @@ pub fn run(cli: Cli) -> anyhow::Result<Outcome> {
             let (log, outcome) = input::read(input::arguments(&input.logs)?, &options);
             print(|out| perfetto::write(&Analysis::of(Scope::whole(log)), out)).map(|()| outcome)
         }
-        Some(Command::Demo { which: None }) if on_terminal => show(vec![input::slow_sample()], Vec::new(), input::demo_options(options)),
-        Some(Command::Demo { which: None }) => report(input::slow_sample(), &input::demo_options(options), Format::Text, Top::DEFAULT, &[]),
+        Some(Command::Demo { which: None }) if on_terminal => {
+            show(vec![input::slow_sample()], Vec::new(), input::demo_options(options))
+        }
+        Some(Command::Demo { which: None }) => {
+            report(input::slow_sample(), &input::demo_options(options), Format::Text, Top::DEFAULT, &[])
+        }
         Some(Command::Demo { which: Some(Demo::Compare) }) => {
             let (logs, options) = (vec![input::healthy_sample(), input::slow_sample()], input::demo_options(options));
-            let picks: Vec<Pick> = (0..logs.len()).map(|log| Pick { log, name: "the sample".to_owned(), number: None }).collect();
-            if on_terminal { show(logs, picks, options) } else { compare(logs, &picks, &options, Format::Text, Top::DEFAULT, &[]) }
+            let picks: Vec<Pick> =
+                (0..logs.len()).map(|log| Pick { log, name: "the sample".to_owned(), number: None }).collect();
+            if on_terminal {
+                show(logs, picks, options)
+            } else {
+                compare(logs, &picks, &options, Format::Text, Top::DEFAULT, &[])
+            }
         }
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
@@ -86,7 +101,13 @@ fn markup(format: Format) -> Markup {
     if format == Format::Markdown { Markup::Markdown } else { Markup::Text }
 }
 
-fn report(arguments: Vec<Argument>, options: &Options, format: Format, top: Top, fail_if: &[Condition]) -> anyhow::Result<Outcome> {
+fn report(
+    arguments: Vec<Argument>,
+    options: &Options,
+    format: Format,
+    top: Top,
+    fail_if: &[Condition],
+) -> anyhow::Result<Outcome> {
     let (log, outcome) = input::read(arguments, options);
     // The process is about to end, and freeing millions of rows would only delay it.
     let analysis = std::mem::ManuallyDrop::new(Analysis::of(Scope::whole(log)));
@@ -97,7 +118,13 @@ fn report(arguments: Vec<Argument>, options: &Options, format: Format, top: Top,
     Ok(judge(outcome, fail_if.iter().filter_map(|condition| condition.breach(&analysis))))
 }
 
-fn list_events(arguments: Vec<Argument>, options: &Options, format: EventFormat, query: &Query, count: bool) -> anyhow::Result<Outcome> {
+fn list_events(
+    arguments: Vec<Argument>,
+    options: &Options,
+    format: EventFormat,
+    query: &Query,
+    count: bool,
+) -> anyhow::Result<Outcome> {
     let (log, outcome) = input::read(arguments, options);
     let matches = Searcher::default().run(&log, query, None, &mut Patient)?.unwrap_or_default();
     print(|out| match format {
@@ -108,12 +135,22 @@ fn list_events(arguments: Vec<Argument>, options: &Options, format: EventFormat,
     Ok(outcome)
 }
 
-fn compare(logs: Vec<Vec<Argument>>, picks: &[Pick], options: &Options, format: Format, top: Top, fail_if: &[Regression]) -> anyhow::Result<Outcome> {
+fn compare(
+    logs: Vec<Vec<Argument>>,
+    picks: &[Pick],
+    options: &Options,
+    format: Format,
+    top: Top,
+    fail_if: &[Regression],
+) -> anyhow::Result<Outcome> {
     let (logs, outcomes): (Vec<_>, Vec<_>) = logs.into_iter().map(|arguments| input::read(arguments, options)).unzip();
     let compared = Comparison::new(&Pick::resolve(picks, &logs).map_err(anyhow::Error::msg)?)?;
     print(|out| match format {
         Format::Json => comparison::write_json(&compared, top.limit(), out),
         _ => comparison::document(&compared, top.limit()).write(markup(format), out),
     })?;
-    Ok(judge(outcomes.into_iter().max().unwrap_or(Outcome::Success), fail_if.iter().filter_map(|regression| regression.breach(&compared))))
+    Ok(judge(
+        outcomes.into_iter().max().unwrap_or(Outcome::Success),
+        fail_if.iter().filter_map(|regression| regression.breach(&compared)),
+    ))
 }

@@ -28,7 +28,8 @@ pub fn options(reading: &Reading) -> anyhow::Result<Options> {
     let mut rules = Rules::default();
     for path in &reading.milestones {
         let mut text = String::new();
-        let read = std::fs::File::open(path).and_then(|file| crate::source::decode::text(Box::new(file))?.read_to_string(&mut text));
+        let read = std::fs::File::open(path)
+            .and_then(|file| crate::source::decode::text(Box::new(file))?.read_to_string(&mut text));
         read.map_err(|error| anyhow!("{}: {}", path.display(), cause(&error)))?;
         rules.extend(&text).map_err(|error| anyhow!("{}: line {}: {}", path.display(), error.line, error.message))?;
     }
@@ -69,7 +70,9 @@ pub fn arguments(paths: &[PathBuf]) -> anyhow::Result<Vec<Argument>> {
 /// `FILE#2`, unless a file has that very name.
 fn split_boot_number(path: &Path) -> (PathBuf, Option<usize>) {
     let numbered = path.to_str().filter(|_| !path.exists()).and_then(|text| text.rsplit_once('#'));
-    numbered.and_then(|(file, number)| Some((file.into(), Some(number.parse().ok()?)))).unwrap_or((path.to_owned(), None))
+    numbered
+        .and_then(|(file, number)| Some((file.into(), Some(number.parse().ok()?))))
+        .unwrap_or((path.to_owned(), None))
 }
 
 /// The logs to load for a comparison, each once, and the boots to pick from them.
@@ -86,7 +89,8 @@ pub fn boots_to_compare(paths: &[PathBuf]) -> anyhow::Result<(Vec<Vec<Argument>>
 
 /// Loads to the end, with a progress bar if stderr is a terminal, and says what it could not read.
 pub fn read(arguments: Vec<Argument>, options: &Options) -> (Arc<Log>, Outcome) {
-    let style = ProgressStyle::with_template("reading {wide_bar} {bytes} of {total_bytes}").unwrap_or_else(|_| ProgressStyle::default_bar());
+    let style = ProgressStyle::with_template("reading {wide_bar} {bytes} of {total_bytes}")
+        .unwrap_or_else(|_| ProgressStyle::default_bar());
     let (bar, began) = (ProgressBar::no_length().with_style(style), Instant::now());
     let shown = bar.clone();
     let log = load::read(arguments, options, move |read, total| {
@@ -101,7 +105,17 @@ pub fn read(arguments: Vec<Argument>, options: &Options) -> (Arc<Log>, Outcome) 
         warn(&format!("used {}: {}", counted(status.used.len(), "file"), listed(&status.used, 20)));
     }
     if !status.skipped.is_empty() {
-        warn(&format!("skipped {}", listed(&status.skipped.iter().map(|skipped| format!("{} ({})", skipped.name, skipped.reason)).collect::<Vec<_>>(), 10)));
+        warn(&format!(
+            "skipped {}",
+            listed(
+                &status
+                    .skipped
+                    .iter()
+                    .map(|skipped| format!("{} ({})", skipped.name, skipped.reason))
+                    .collect::<Vec<_>>(),
+                10
+            )
+        ));
     }
     status.notices.iter().chain(&status.problems).for_each(|message| warn(message));
     let outcome = if status.problems.is_empty() { Outcome::Success } else { Outcome::BadInput };

@@ -46,13 +46,17 @@ impl Alignment {
         let pairs = if basis == Basis::Messages { with_filler(&matches, lens) } else { by_elapsed_time(comparison) };
         let mut places = lens.map(|len| vec![0; len as usize]);
         for (place, pair) in pairs.iter().enumerate() {
-            Side::BOTH.into_iter().for_each(|side| pair[side].into_iter().for_each(|index| places[side][index as usize] = place as u32));
+            Side::BOTH
+                .into_iter()
+                .for_each(|side| pair[side].into_iter().for_each(|index| places[side][index as usize] = place as u32));
         }
         Self { pairs, marks: marks(comparison, &matches), places }
     }
 
     pub fn is_difference(&self, pair: Pair) -> bool {
-        Side::BOTH.into_iter().any(|side| pair[side].is_some_and(|index| self.marks[side][index as usize] == Mark::OneSided))
+        Side::BOTH
+            .into_iter()
+            .any(|side| pair[side].is_some_and(|index| self.marks[side][index as usize] == Mark::OneSided))
     }
 }
 
@@ -74,13 +78,21 @@ fn matches(comparison: &Comparison) -> Vec<(u32, u32)> {
 }
 
 /// Pairs the nth occurrences of each template, and keeps those that are in order.
-fn match_range(a: &[TemplateId], b: &[TemplateId], in_a: Range<usize>, in_b: Range<usize>, rounds: u32, matches: &mut Vec<(u32, u32)>) {
+fn match_range(
+    a: &[TemplateId],
+    b: &[TemplateId],
+    in_a: Range<usize>,
+    in_b: Range<usize>,
+    rounds: u32,
+    matches: &mut Vec<(u32, u32)>,
+) {
     if in_a.is_empty() || in_b.is_empty() || rounds == 0 {
         return;
     }
     let mut occurrences: HashMap<TemplateId, Vec<u32>> = HashMap::default();
     in_b.clone().rev().for_each(|index| occurrences.entry(b[index]).or_default().push(index as u32));
-    let candidates: Vec<_> = in_a.clone().filter_map(|index| Some((index as u32, occurrences.get_mut(&a[index])?.pop()?))).collect();
+    let candidates: Vec<_> =
+        in_a.clone().filter_map(|index| Some((index as u32, occurrences.get_mut(&a[index])?.pop()?))).collect();
     drop(occurrences);
     let (kept, mut from) = (increasing::longest(&candidates), (in_a.start, in_b.start));
     for &(at_a, at_b) in &kept {
@@ -109,7 +121,9 @@ fn by_elapsed_time(comparison: &Comparison) -> Vec<Pair> {
     loop {
         let offsets = Side::BOTH.map(|side| {
             let (boot, log) = (comparison.boot(side), &comparison.runs[side].log);
-            Some(boot.events.start + next[side]).filter(|ordinal| boot.events.contains(ordinal)).map(|ordinal| boot.offset(log.event(boot.id(ordinal)).time))
+            Some(boot.events.start + next[side])
+                .filter(|ordinal| boot.events.contains(ordinal))
+                .map(|ordinal| boot.offset(log.event(boot.id(ordinal)).time))
         });
         let takes = match offsets {
             [None, None] => return pairs,
@@ -133,7 +147,9 @@ fn marks(comparison: &Comparison, matches: &[(u32, u32)]) -> [Vec<Mark>; 2] {
     }
     for side in Side::BOTH {
         let (boot, log) = (comparison.boot(side), &comparison.runs[side].log);
-        for ((mark, template), ordinal) in marks[side].iter_mut().zip(&comparison.templates[side]).zip(boot.events.clone()) {
+        for ((mark, template), ordinal) in
+            marks[side].iter_mut().zip(&comparison.templates[side]).zip(boot.events.clone())
+        {
             // A slow request at another time is another slow request.
             let can_move = *mark == Mark::OneSided && log.event(boot.id(ordinal)).kind != Kind::Trace;
             if let Some(counts) = unmatched.get_mut(template).filter(|counts| can_move && counts[side.other()] > 0) {

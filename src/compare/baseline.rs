@@ -23,8 +23,12 @@ pub struct Typical {
 impl Typical {
     pub fn verdict(&self) -> String {
         match (self.others, self.last) {
-            (Some(others), Some(last)) if last - others.max > POLLING_NOISE => format!("{} above the range", last - others.max),
-            (Some(others), Some(last)) if others.min - last > POLLING_NOISE => format!("{} below the range", others.min - last),
+            (Some(others), Some(last)) if last - others.max > POLLING_NOISE => {
+                format!("{} above the range", last - others.max)
+            }
+            (Some(others), Some(last)) if others.min - last > POLLING_NOISE => {
+                format!("{} below the range", others.min - last)
+            }
             (Some(_), Some(_)) => "within the range".to_owned(),
             _ => String::new(),
         }
@@ -40,11 +44,17 @@ pub fn median_run(runs: &[Run]) -> Option<&Run> {
 
 pub fn typical_phases(others: &[Run], last: &Run) -> Vec<Typical> {
     let typical = |name: PhaseName| {
-        let whole = |run: &Run| run.boot().phase(name).filter(|phase| run.boot().shows_whole(phase)).map(|phase| phase.span.duration());
+        let whole = |run: &Run| {
+            run.boot().phase(name).filter(|phase| run.boot().shows_whole(phase)).map(|phase| phase.span.duration())
+        };
         let mut durations: Vec<Micros> = others.iter().filter_map(whole).collect();
         let range = durations.iter().copied().min().zip(durations.iter().copied().max());
         let others = range.map(|(min, max)| Spread { median: median(&mut durations), min, max });
         Typical { name, others, last: last.boot().phase(name).map(|phase| phase.span.duration()) }
     };
-    PhaseName::ALL.into_iter().map(typical).filter(|typical| typical.others.is_some() || typical.last.is_some()).collect()
+    PhaseName::ALL
+        .into_iter()
+        .map(typical)
+        .filter(|typical| typical.others.is_some() || typical.last.is_some())
+        .collect()
 }

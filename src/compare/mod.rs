@@ -101,11 +101,15 @@ impl Pick {
             let (log, count) = (&logs[*log], logs[*log].boots.len());
             let index = number.unwrap_or(count).checked_sub(1).filter(|&index| index < count);
             let index = index.ok_or_else(|| match number {
-                Some(number) if count > 0 => format!("{name} has no boot {number}: it holds {}", counted(count, "boot")),
+                Some(number) if count > 0 => {
+                    format!("{name} has no boot {number}: it holds {}", counted(count, "boot"))
+                }
                 _ => format!("{name} holds no kube-apiserver boot"),
             })?;
             if picks.len() == 1 {
-                let earlier = index.checked_sub(1).ok_or_else(|| format!("{name} has no earlier boot to compare with; name a second log"))?;
+                let earlier = index
+                    .checked_sub(1)
+                    .ok_or_else(|| format!("{name} has no earlier boot to compare with; name a second log"))?;
                 runs.push(Run { log: log.clone(), index: earlier });
             }
             runs.push(Run { log: log.clone(), index });
@@ -211,16 +215,27 @@ impl Comparison {
 
 fn census(run: &Run) -> io::Result<(Census, Vec<TemplateId>)> {
     let (mut census, mut templates, boot) = (Census::default(), Vec::new(), run.boot());
-    census.count(&run.log, boot.source as usize, boot.events.start as usize..boot.events.end as usize, |_| true, |ids| {
-        templates.extend_from_slice(ids);
-        ControlFlow::Continue(())
-    })?;
+    census.count(
+        &run.log,
+        boot.source as usize,
+        boot.events.start as usize..boot.events.end as usize,
+        |_| true,
+        |ids| {
+            templates.extend_from_slice(ids);
+            ControlFlow::Continue(())
+        },
+    )?;
     Ok((census, templates))
 }
 
 /// Traces are left out: slow requests are compared by themselves.
 fn only_in(own: &Census, other: &Census) -> Vec<Tally> {
-    let mut tallies: Vec<Tally> = own.tallies.values().filter(|tally| tally.kind != Kind::Trace && !other.tallies.contains_key(&tally.id)).cloned().collect();
+    let mut tallies: Vec<Tally> = own
+        .tallies
+        .values()
+        .filter(|tally| tally.kind != Kind::Trace && !other.tallies.contains_key(&tally.id))
+        .cloned()
+        .collect();
     tallies.sort_unstable_by_key(|tally| (Reverse(tally.severity), Reverse(tally.count), tally.first));
     tallies
 }
@@ -231,7 +246,9 @@ fn phase_delta(name: PhaseName, runs: &[Run; 2], analyses: &[Arc<Analysis>; 2]) 
     phases.iter().any(Option::is_some).then(|| PhaseDelta {
         name,
         durations: phases.map(|phase| phase.map(|phase| phase.span.duration())),
-        stalled: Side::BOTH.map(|side| phases[side].map_or(Micros::ZERO, |phase| analyses[side].stalls.time_within(phase.span))),
+        stalled: Side::BOTH.map(|side| {
+            phases[side].map_or(Micros::ZERO, |phase| analyses[side].stalls.time_within(runs[side].boot(), phase.span))
+        }),
         is_whole: Side::BOTH.into_iter().all(is_whole),
     })
 }
@@ -241,11 +258,18 @@ fn webhook_deltas(analyses: &[Arc<Analysis>; 2]) -> Vec<WebhookDelta> {
     for side in Side::BOTH {
         for (index, group) in analyses[side].webhooks.groups.iter().enumerate() {
             let (name, outcome, cause) = (group.name.clone(), group.outcome, group.cause);
-            let delta = deltas.entry((name.clone(), outcome, cause)).or_insert(WebhookDelta { name, outcome, cause, calls: [0; 2], groups: [None; 2] });
+            let delta = deltas.entry((name.clone(), outcome, cause)).or_insert(WebhookDelta {
+                name,
+                outcome,
+                cause,
+                calls: [0; 2],
+                groups: [None; 2],
+            });
             (delta.calls[side], delta.groups[side]) = (group.calls, Some(index));
         }
     }
     let mut deltas: Vec<_> = deltas.into_values().collect();
-    deltas.sort_by_key(|delta| (delta.calls[Side::A] > 0, Reverse(delta.calls[Side::A].abs_diff(delta.calls[Side::B]))));
+    deltas
+        .sort_by_key(|delta| (delta.calls[Side::A] > 0, Reverse(delta.calls[Side::A].abs_diff(delta.calls[Side::B]))));
     deltas
 }

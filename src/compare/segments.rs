@@ -50,7 +50,8 @@ impl Segment {
 
     pub fn explanation(&self) -> Explanation {
         let slower = self.slower();
-        let covers_half = |times: [Micros; 2]| (times[slower] - times[slower.other()]).share_of(self.delta().abs()) >= 0.5;
+        let covers_half =
+            |times: [Micros; 2]| (times[slower] - times[slower.other()]).share_of(self.delta().abs()) >= 0.5;
         match () {
             () if covers_half(self.stalled) => Explanation::Stalls(self.stalled[slower]),
             () if covers_half(self.in_webhooks) => Explanation::Webhooks(self.in_webhooks[slower]),
@@ -79,15 +80,20 @@ fn anchors(runs: &[Run; 2]) -> Vec<(Arc<str>, [Moment; 2])> {
         milestones.map(|milestone| (milestone.id.text(&run.log), milestone.at)).collect::<Vec<_>>()
     });
     let in_b: HashMap<&str, usize> = b.iter().enumerate().map(|(index, (id, _))| (&**id, index)).collect();
-    let pairs: Vec<_> = a.iter().enumerate().filter_map(|(index, (id, _))| Some((index as u32, *in_b.get(&**id)? as u32))).collect();
-    let shared = increasing::longest(&pairs).into_iter().map(|(in_a, in_b)| (a[in_a as usize].0.clone(), [a[in_a as usize].1, b[in_b as usize].1]));
+    let pairs: Vec<_> =
+        a.iter().enumerate().filter_map(|(index, (id, _))| Some((index as u32, *in_b.get(&**id)? as u32))).collect();
+    let shared = increasing::longest(&pairs)
+        .into_iter()
+        .map(|(in_a, in_b)| (a[in_a as usize].0.clone(), [a[in_a as usize].1, b[in_b as usize].1]));
     let first = runs.each_ref().map(|run| Moment { ordinal: run.boot().events.start, time: run.boot().span.start });
     let last = runs.each_ref().map(|run| Moment { ordinal: run.boot().events.end - 1, time: run.boot().span.end });
-    let mut anchors: Vec<_> = [("start".into(), first)].into_iter().chain(shared).chain([("end".into(), last)]).collect();
+    let mut anchors: Vec<_> =
+        [("start".into(), first)].into_iter().chain(shared).chain([("end".into(), last)]).collect();
     // Lines can be slightly out of order, and the segments must still tile each boot.
     for index in 1..anchors.len() {
         for side in Side::BOTH {
-            anchors[index].1[side].time = anchors[index].1[side].time.clamp(anchors[index - 1].1[side].time, last[side].time);
+            anchors[index].1[side].time =
+                anchors[index].1[side].time.clamp(anchors[index - 1].1[side].time, last[side].time);
         }
     }
     anchors
@@ -95,7 +101,8 @@ fn anchors(runs: &[Run; 2]) -> Vec<(Arc<str>, [Moment; 2])> {
 
 /// The times at which some request was waiting mostly on a webhook, merged and in order.
 fn webhook_waits(analysis: &Analysis) -> Vec<Interval> {
-    let mut waits: Vec<Interval> = analysis.requests().filter(|request| request.is_mostly_webhook()).map(|request| request.span).collect();
+    let mut waits: Vec<Interval> =
+        analysis.requests().filter(|request| request.is_mostly_webhook()).map(|request| request.span).collect();
     waits.sort_unstable();
     waits.dedup_by(|later, earlier| later.touches(*earlier).then(|| *earlier = earlier.hull(*later)).is_some());
     waits
@@ -115,14 +122,15 @@ pub fn between(runs: &[Run; 2], analyses: &[Arc<Analysis>; 2]) -> Vec<Segment> {
             to: to.clone(),
             spans,
             ends: Side::BOTH.map(|side| [starts[side].ordinal, ends[side].ordinal]),
-            stalled: Side::BOTH.map(|side| analyses[side].stalls.time_within(spans[side])),
+            stalled: Side::BOTH.map(|side| analyses[side].stalls.time_within(runs[side].boot(), spans[side])),
             in_webhooks: Side::BOTH.map(in_webhooks),
             stands_out: false,
             is_open: index + 2 == anchors.len() || index == 0 && is_partial,
         }
     };
     let mut segments: Vec<Segment> = anchors.array_windows().enumerate().map(segment).collect();
-    let mut by_size: Vec<&mut Segment> = segments.iter_mut().filter(|segment| segment.delta().abs() >= NOTABLE).collect();
+    let mut by_size: Vec<&mut Segment> =
+        segments.iter_mut().filter(|segment| segment.delta().abs() >= NOTABLE).collect();
     by_size.sort_by_key(|segment| std::cmp::Reverse(segment.delta().abs()));
     let (total, mut covered) = (by_size.iter().map(|segment| segment.delta().abs()).sum(), Micros::ZERO);
     for segment in by_size {

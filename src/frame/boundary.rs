@@ -51,7 +51,9 @@ pub fn certain_opening(text: &[u8]) -> Option<(usize, Opening<'_>)> {
 pub fn for_each_record<'a>(block: &'a [u8], layout: Layout, mut visit: impl FnMut(Range<usize>, Opening<'a>)) {
     let mut current: Option<(usize, Opening<'a>)> = None;
     let mut begin = |current: &mut Option<(usize, Opening<'a>)>, start: usize, opening: Option<Opening<'a>>| {
-        if let Some((previous, opening)) = current.take().filter(|&(previous, _)| !block[previous..start].iter().all(|&byte| is_blank(byte))) {
+        if let Some((previous, opening)) =
+            current.take().filter(|&(previous, _)| !block[previous..start].iter().all(|&byte| is_blank(byte)))
+        {
             visit(previous..start, opening);
         }
         *current = opening.map(|opening| (start, opening));
@@ -84,7 +86,9 @@ pub fn opens_long_record(block: &[u8]) -> bool {
 pub fn last_cut(block: &[u8], layout: Layout) -> Option<usize> {
     let line_starts = || memchr::memrchr_iter(b'\n', block).map(|newline| newline + 1);
     let within_line = || klog::headers_within(block).next_back().filter(|&at| at > 0);
-    (layout == Layout::Flattened).then(within_line).flatten()
+    (layout == Layout::Flattened)
+        .then(within_line)
+        .flatten()
         .or_else(|| line_starts().find(|&start| certain_opening(&block[start..]).is_some()))
         .or_else(|| line_starts().next().filter(|_| !opens_long_record(block)))
 }

@@ -81,11 +81,13 @@ impl Cutter {
         let mut wanted = self.block_bytes;
         while self.position < supply.len {
             let at_end = supply.fill(block, self.position, wanted)?;
-            let cut = if at_end && supply.complete { Some(block.len) } else { boundary::last_cut(block.text(), self.layout) };
+            let cut =
+                if at_end && supply.complete { Some(block.len) } else { boundary::last_cut(block.text(), self.layout) };
             block.len = match cut {
                 Some(cut) => cut,
                 None if block.len >= RECORD_BYTES + LOOKAHEAD => {
-                    self.overflow = Some(Overflow { in_long_record: boundary::opens_long_record(block.text()), has_text: false });
+                    self.overflow =
+                        Some(Overflow { in_long_record: boundary::opens_long_record(block.text()), has_text: false });
                     RECORD_BYTES
                 }
                 None if at_end => break,
@@ -104,7 +106,8 @@ impl Cutter {
     fn pass_overflow(&mut self, supply: &Supply<'_>, block: &mut Block, mut overflow: Overflow) -> io::Result<bool> {
         loop {
             let at_end = supply.fill(block, self.position, 1 << 20)?;
-            let cut = boundary::first_cut(block.text(), self.layout, overflow.in_long_record).or((at_end && supply.complete).then_some(block.len));
+            let cut = boundary::first_cut(block.text(), self.layout, overflow.in_long_record)
+                .or((at_end && supply.complete).then_some(block.len));
             let passed = cut.unwrap_or(block.len.saturating_sub(LOOKAHEAD));
             overflow.has_text |= !block.text()[..passed].iter().all(|&byte| is_blank(byte));
             self.position += passed as u64;

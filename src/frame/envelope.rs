@@ -79,7 +79,9 @@ impl<'a> Object<'a> {
             Enclosed { text, label, piece: None }
         };
         if let Some(text) = self.text("log") {
-            let piece = self.raw("stream").map(|stream| Piece { on_stdout: stream == "\"stdout\"", ends_line: text.ends_with('\n') });
+            let piece = self
+                .raw("stream")
+                .map(|stream| Piece { on_stdout: stream == "\"stdout\"", ends_line: text.ends_with('\n') });
             return Some(Enclosed { piece, ..whole(text, String::new()) });
         }
         if let Some(raw) = self.raw("MESSAGE") {
@@ -102,7 +104,9 @@ impl<'a> Object<'a> {
         let epoch = |micros: i64| Dated { local: Time(micros), offset_seconds: Some(0) };
         let written = || stamp::dated(self.text("time")?.as_bytes()).map(|(dated, _)| dated);
         let journal = || self.text("__REALTIME_TIMESTAMP")?.parse().ok().map(epoch);
-        written().or_else(journal).or_else(|| Some(epoch(self.raw("timestamp")?.parse::<i64>().ok()?.checked_mul(1000)?)))
+        written()
+            .or_else(journal)
+            .or_else(|| Some(epoch(self.raw("timestamp")?.parse::<i64>().ok()?.checked_mul(1000)?)))
     }
 
     /// The time of a klog JSON record. Other JSON has none.
@@ -118,7 +122,8 @@ impl<'a> Object<'a> {
     pub fn write_as_klog(&self, time: Time, zone: Zone, out: &mut Vec<u8>) {
         write_stamp(if self.raw("v").is_some() { b'I' } else { b'E' }, time + zone.offset_at(time), out);
         let caller = self.raw("caller").unwrap_or_default().trim_matches('"').rsplit('/').next().unwrap_or_default();
-        let is_site = caller.len() < 200 && caller.ends_with(|last: char| last.is_ascii_digit()) && !caller.contains([' ', ']']);
+        let is_site =
+            caller.len() < 200 && caller.ends_with(|last: char| last.is_ascii_digit()) && !caller.contains([' ', ']']);
         out.extend_from_slice(b"       0 ");
         out.extend_from_slice(if is_site { caller } else { "???:1" }.as_bytes());
         out.extend_from_slice(b"] ");
@@ -143,8 +148,16 @@ fn write_stamp(letter: u8, local: Time, out: &mut Vec<u8>) {
     let seconds = micros / 1_000_000;
     let mut stamp = *b"Lmmdd hh:mm:ss.uuuuuu";
     stamp[0] = letter;
-    let pairs = [(1, date.month().into()), (3, date.day().into()), (6, seconds / 3600), (9, seconds / 60 % 60), (12, seconds % 60)];
-    for (at, value) in pairs.into_iter().chain([(15, micros / 10_000 % 100), (17, micros / 100 % 100), (19, micros % 100)]) {
+    let pairs = [
+        (1, date.month().into()),
+        (3, date.day().into()),
+        (6, seconds / 3600),
+        (9, seconds / 60 % 60),
+        (12, seconds % 60),
+    ];
+    for (at, value) in
+        pairs.into_iter().chain([(15, micros / 10_000 % 100), (17, micros / 100 % 100), (19, micros % 100)])
+    {
         (stamp[at], stamp[at + 1]) = (b'0' + (value / 10) as u8, b'0' + (value % 10) as u8);
     }
     out.extend_from_slice(&stamp);

@@ -37,13 +37,17 @@ impl Form {
     /// `given` is what the user said about year and zone, which outranks the sample.
     pub fn of(head: &[u8], given: Anchor) -> Self {
         let head = at_most(head, SAMPLE_BYTES);
-        let whole_lines = memchr::memrchr(b'\n', head).filter(|_| head.len() == SAMPLE_BYTES).filter(|&newline| newline > SAMPLE_BYTES / 2);
+        let whole_lines = memchr::memrchr(b'\n', head)
+            .filter(|_| head.len() == SAMPLE_BYTES)
+            .filter(|&newline| newline > SAMPLE_BYTES / 2);
         let head = whole_lines.map_or(head, |newline| &head[..=newline]);
         let cleaned = clean(head);
         let lines = sampled_lines(&cleaned);
         let mut form = Self {
             prefix: Prefix::learn(&lines),
-            has_arrow_headings: lines.iter().any(|line| section::arrow_heading(section::without_bullet(line)).is_some()),
+            has_arrow_headings: lines
+                .iter()
+                .any(|line| section::arrow_heading(section::without_bullet(line)).is_some()),
             ..Self::default()
         };
         let found = form.find_anchor(&lines);
@@ -65,7 +69,10 @@ impl Form {
 
     #[inline]
     pub fn strip<'a>(&self, line: &'a [u8]) -> Stripped<'a> {
-        self.prefix.as_ref().and_then(|prefix| prefix.strip(line)).unwrap_or(Stripped { payload: line, ..Stripped::default() })
+        self.prefix
+            .as_ref()
+            .and_then(|prefix| prefix.strip(line))
+            .unwrap_or(Stripped { payload: line, ..Stripped::default() })
     }
 
     /// Year and zone, from a klog header whose instant a wrapper or a JSON record gives.
@@ -78,7 +85,9 @@ impl Form {
             let payload = enclosed.as_ref().map_or(stripped.payload, |enclosed| &enclosed.text);
             if let Some(time) = Object::parse(payload).and_then(|record| record.klog_time()) {
                 let instant = Dated { local: time, offset_seconds: Some(0) };
-                let zone = last_header.and_then(|header| anchor_between(header, instant)).map_or(Zone::Unknown, |anchor| anchor.zone);
+                let zone = last_header
+                    .and_then(|header| anchor_between(header, instant))
+                    .map_or(Zone::Unknown, |anchor| anchor.zone);
                 let zone = anchor.zone.or(zone).or(Zone::Fixed(Default::default()));
                 return Anchor { year: anchor.year.or(Some(naive(time + zone.offset_at(time)).year())), zone };
             }
@@ -102,10 +111,12 @@ fn anchor_between(header: Stamp, written: Dated) -> Option<Anchor> {
 fn sampled_lines(text: &[u8]) -> Vec<&[u8]> {
     let mut records = 0;
     let lines = text.split(|&byte| byte == b'\n').filter(|line| !trim_end(line).is_empty());
-    lines.take_while(|line| {
-        records += usize::from(line.ends_with(b"}") || klog::headers_within(line).next().is_some());
-        records <= SAMPLE_RECORDS
-    }).collect()
+    lines
+        .take_while(|line| {
+            records += usize::from(line.ends_with(b"}") || klog::headers_within(line).next().is_some());
+            records <= SAMPLE_RECORDS
+        })
+        .collect()
 }
 
 /// Flattened text has several headers a line, where an ordinary log only quotes one now and then.

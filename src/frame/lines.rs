@@ -32,7 +32,8 @@ impl LineBuffer {
         let limit = if self.held.starts_with(b"{") && !self.mid_line { RECORD_BYTES + HELD_BYTES } else { HELD_BYTES };
         let newline = memchr::memrchr(b'\n', data);
         // A cut after a space leaves characters and colour codes whole.
-        let forced = (self.held.len() > limit).then(|| memchr::memrchr(b' ', data).map_or(data.len(), |space| space + 1));
+        let forced =
+            (self.held.len() > limit).then(|| memchr::memrchr(b' ', data).map_or(data.len(), |space| space + 1));
         let Some(cut) = newline.map(|newline| newline + 1).or(forced) else {
             lines.bytes.clear();
             return self.hold(data);

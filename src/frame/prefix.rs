@@ -19,10 +19,12 @@ fn pattern(source: &str) -> Regex {
 /// CRI may split a line inside its header, so it is recognised by itself.
 static CRI: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u)^(\S+ )?\d{4}-\S+ std(out|err) [FP]\S* "));
 /// Prefixes that need no record after them to be believed: a timestamp, or journalctl's.
-static FAMILIAR: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?-u)^((\S+ +\d+ \d\d:\d\d:\d\d\S*|\d{4}-\S+) \S+ \S+\[\d+\]: |\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d+\S+ )"));
-static OTHER_RECORD: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r#"(?-u)\{"(ts|level|kind|log|caller)": ?["\d]|\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\.\d{6} [A-Z] \| "#));
+static FAMILIAR: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?-u)^((\S+ +\d+ \d\d:\d\d:\d\d\S*|\d{4}-\S+) \S+ \S+\[\d+\]: |\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d+\S+ )")
+});
+static OTHER_RECORD: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r#"(?-u)\{"(ts|level|kind|log|caller)": ?["\d]|\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\.\d{6} [A-Z] \| "#)
+});
 
 /// What one end of a field was in every sampled line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -114,8 +116,12 @@ fn record_offset(line: &[u8]) -> Option<usize> {
 fn joint_of(prefix: &[u8]) -> Option<Joint> {
     match (prefix.last()?, fields_of(prefix).last().copied().unwrap_or_default()) {
         (b' ' | b'\t', _) => Some(Joint::Space),
-        (_, [digits @ .., b':' | b'-']) if !digits.is_empty() && digits.iter().all(u8::is_ascii_digit) => Some(Joint::LineNumber),
-        (&mark, field) => mark.is_ascii_punctuation().then(|| Joint::Mark(mark, field.iter().filter(|&&byte| byte == mark).count())),
+        (_, [digits @ .., b':' | b'-']) if !digits.is_empty() && digits.iter().all(u8::is_ascii_digit) => {
+            Some(Joint::LineNumber)
+        }
+        (&mark, field) => {
+            mark.is_ascii_punctuation().then(|| Joint::Mark(mark, field.iter().filter(|&&byte| byte == mark).count()))
+        }
     }
 }
 
@@ -131,7 +137,8 @@ fn sampled_prefixes<'a>(lines: &[&'a [u8]]) -> Vec<&'a [u8]> {
     // After a bare record, headers within lines are more likely quoted than prefixed.
     let needed = if prefixes.first().is_some_and(|first| first.is_empty()) { bare * 10 } else { bare };
     prefixes.retain(|prefix| !prefix.is_empty());
-    let is_lone_text = matches!(prefixes[..], [only] if only.iter().any(u8::is_ascii_alphabetic) && familiar(&only).is_none());
+    let is_lone_text =
+        matches!(prefixes[..], [only] if only.iter().any(u8::is_ascii_alphabetic) && familiar(&only).is_none());
     if prefixes.len() > needed && !is_lone_text { prefixes } else { Vec::new() }
 }
 
@@ -150,16 +157,20 @@ impl Prefix {
         // A month's name, in any language, stands just before the day and the clock.
         let clock = example.iter().position(|field| has_shape(field, b"99:99:99"));
         let field = |index: usize| {
-            let starts_with_letter = example[index].iter().find(|byte| byte.is_ascii_alphanumeric()).is_some_and(u8::is_ascii_alphabetic);
+            let starts_with_letter =
+                example[index].iter().find(|byte| byte.is_ascii_alphanumeric()).is_some_and(u8::is_ascii_alphabetic);
             let is_file_name = joint != Joint::Space && example[index].contains(&b'.');
             let is_date = clock.is_some_and(|clock| index < clock && clock <= index + 2);
             Field {
                 first: Edge::shared(samples.iter().map(|fields| Edge::of(fields[index].first()))),
-                last: Some(Edge::shared(samples.iter().map(|fields| Edge::of(fields[index].last())))).filter(|&edge| edge != Edge::Digit).unwrap_or(Edge::Any),
+                last: Some(Edge::shared(samples.iter().map(|fields| Edge::of(fields[index].last()))))
+                    .filter(|&edge| edge != Edge::Digit)
+                    .unwrap_or(Edge::Any),
                 is_label: (starts_with_letter || is_file_name) && !is_date && !(is_cri && index + 2 >= count),
             }
         };
-        let gap = prefixes.iter().map(|prefix| prefix.iter().rev().take_while(|&&byte| is_space(byte)).count()).min()?;
+        let gap =
+            prefixes.iter().map(|prefix| prefix.iter().rev().take_while(|&&byte| is_space(byte)).count()).min()?;
         Some(Self { fields: (0..count).map(field).collect(), joint, gap, is_cri })
     }
 
@@ -183,7 +194,9 @@ impl Prefix {
             (at, last_two) = (at + text.len(), [last_two[1], text]);
         }
         let (prefix, payload) = line.split_at(at + split_while(at_most(&line[at..], self.gap), is_space).0.len());
-        let piece = self.is_cri.then(|| Piece { on_stdout: last_two[0] == b"stdout", ends_line: !last_two[1].starts_with(b"P") });
+        let piece = self
+            .is_cri
+            .then(|| Piece { on_stdout: last_two[0] == b"stdout", ends_line: !last_two[1].starts_with(b"P") });
         Some(Stripped { prefix, label: label.map_or(&[], |label| without_numbers(&line[label])), piece, payload })
     }
 }
@@ -193,7 +206,9 @@ fn leading_field(text: &[u8], joint: Joint) -> Option<&[u8]> {
     let word = &text[..memchr::memchr2(b' ', b'\t', text).unwrap_or(text.len())];
     let len = match joint {
         Joint::Space => word.len(),
-        Joint::LineNumber => 1 + word.iter().position(|byte| !byte.is_ascii_digit()).filter(|&at| matches!(word[at], b':' | b'-'))?,
+        Joint::LineNumber => {
+            1 + word.iter().position(|byte| !byte.is_ascii_digit()).filter(|&at| matches!(word[at], b':' | b'-'))?
+        }
         Joint::Mark(mark, count) => 1 + memchr::memchr_iter(mark, word).nth(count - 1)?,
     };
     (len > 0).then(|| &word[..len])

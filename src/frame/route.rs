@@ -45,7 +45,9 @@ impl Router {
                     let text = &unwrapped.text[text.clone()];
                     self.add_piece(stream, text.strip_suffix(b"\n").unwrap_or(text), text.ends_with(b"\n"), form, sink);
                 }
-                (Run::Tail(text), None) => sink(self.current.unwrap_or_else(|| self.source(b"")), &unwrapped.text[text.clone()]),
+                (Run::Tail(text), None) => {
+                    sink(self.current.unwrap_or_else(|| self.source(b"")), &unwrapped.text[text.clone()])
+                }
                 (Run::Piece { label, text, piece }, _) => {
                     let stream = usize::from(piece.on_stdout);
                     unwrapped.label(label).clone_into(&mut self.split_lines[stream].label);
@@ -83,7 +85,8 @@ impl Router {
     }
 
     fn send(&mut self, label: &[u8], text: &[u8], opens_record: bool, form: &Form, sink: &mut Sink<'_>) {
-        let has_records = opens_record || self.sources.contains_key(label) || form.labels.iter().any(|known| known == label);
+        let has_records =
+            opens_record || self.sources.contains_key(label) || form.labels.iter().any(|known| known == label);
         let source = match self.section.clone() {
             Some(title) => self.source(title.as_bytes()),
             None if has_records || self.has_sections => self.source(label),

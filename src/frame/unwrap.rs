@@ -16,11 +16,19 @@ use crate::time::zone::Zone;
 #[derive(Clone, Debug)]
 pub enum Run {
     /// Finished lines from one place.
-    Text { label: Range<usize>, text: Range<usize>, opens_record: bool },
+    Text {
+        label: Range<usize>,
+        text: Range<usize>,
+        opens_record: bool,
+    },
     /// The rest of the previous run's last line.
     Tail(Range<usize>),
     /// Left for the router, which has the pieces from earlier runs.
-    Piece { label: Range<usize>, text: Range<usize>, piece: Piece },
+    Piece {
+        label: Range<usize>,
+        text: Range<usize>,
+        piece: Piece,
+    },
     Heading(Heading),
 }
 
@@ -89,8 +97,11 @@ impl Unwrapped {
     #[inline]
     fn add_line(&mut self, line: &[u8], form: &Form) {
         let stripped = form.strip(line);
-        let payload = if form.has_arrow_headings { section::without_bullet(stripped.payload) } else { stripped.payload };
-        let heading_of = |line: &[u8]| section::dump_heading(line).or_else(|| section::arrow_heading(line).filter(|_| form.has_arrow_headings));
+        let payload =
+            if form.has_arrow_headings { section::without_bullet(stripped.payload) } else { stripped.payload };
+        let heading_of = |line: &[u8]| {
+            section::dump_heading(line).or_else(|| section::arrow_heading(line).filter(|_| form.has_arrow_headings))
+        };
         if let Some(heading) = heading_of(line).or_else(|| heading_of(payload)) {
             return self.runs.push(Run::Heading(heading));
         }
@@ -98,7 +109,8 @@ impl Unwrapped {
             return;
         }
         let parsed = Object::parse(payload);
-        let Some(enclosed) = parsed.as_ref().filter(|object| object.klog_time().is_none()).and_then(Object::enclosed) else {
+        let Some(enclosed) = parsed.as_ref().filter(|object| object.klog_time().is_none()).and_then(Object::enclosed)
+        else {
             return self.add_payload(stripped.label, payload, parsed, form);
         };
         let label = if enclosed.label.is_empty() { stripped.label } else { enclosed.label.as_bytes() };

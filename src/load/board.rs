@@ -58,11 +58,6 @@ impl Board {
         Self { names, argument_count, audience: Audience::Progress(progress), state: Mutex::default() }
     }
 
-    /// The snapshot before anything is read.
-    pub fn placeholder() -> Log {
-        Log::new(Vec::new(), Names::default(), Status { loading: true, ..Status::default() })
-    }
-
     pub fn has_viewer(&self) -> bool {
         matches!(&self.audience, Audience::Viewer(sender) if !sender.is_closed())
     }
@@ -104,12 +99,18 @@ impl Board {
         state.streams.insert(key, Entry { sources: sources.into_iter().map(Arc::new).collect(), status });
         // The last stream is published by `finish`, unless a live one keeps that from running.
         let mut others = state.streams.values().map(|entry| &entry.status);
-        let only_live_ones_left = state.arguments.len() < self.argument_count || others.clone().any(|status| status.live) && !others.any(|status| status.loading);
+        let only_live_ones_left = state.arguments.len() < self.argument_count
+            || others.clone().any(|status| status.live) && !others.any(|status| status.loading);
         if let Audience::Viewer(sender) = &self.audience
             && only_live_ones_left
         {
             sender.send_replace(self.assemble(&state));
         }
+    }
+
+    /// Lets `revise` replace sources, once all are loaded.
+    pub fn revise(&self, revise: impl FnOnce(Vec<&mut Arc<Source>>)) {
+        revise(lock(&self.state).streams.values_mut().flat_map(|entry| &mut entry.sources).collect());
     }
 
     pub fn finish(&self) -> Arc<Log> {
@@ -135,7 +136,11 @@ impl Board {
     }
 
     fn status(&self, state: &State) -> Status {
-        let mut total = Status { loading: state.arguments.len() < self.argument_count, notices: state.notices.clone(), ..Status::default() };
+        let mut total = Status {
+            loading: state.arguments.len() < self.argument_count,
+            notices: state.notices.clone(),
+            ..Status::default()
+        };
         for status in state.arguments.values().chain(state.streams.values().map(|entry| &entry.status)) {
             total.loading |= status.loading;
             total.live |= status.live;
@@ -152,16 +157,23 @@ impl Board {
 
     fn assemble(&self, state: &State) -> Arc<Log> {
         let mut status = self.status(state);
-        let sources: Vec<Arc<Source>> = state.streams.values().flat_map(|entry| entry.sources.iter().cloned()).collect();
+        let sources: Vec<Arc<Source>> =
+            state.streams.values().flat_map(|entry| entry.sources.iter().cloned()).collect();
         for source in &sources {
             let (counts, path) = (&source.index.counts, &source.identity.path);
             if counts.oversized > 0 {
                 let records = counted(counts.oversized, "record");
-                status.problems.push(format!("{path}: {records} cut at the record size limit of {} MiB", limits::RECORD_BYTES >> 20));
+                status.problems.push(format!(
+                    "{path}: {records} cut at the record size limit of {} MiB",
+                    limits::RECORD_BYTES >> 20
+                ));
             }
             if counts.too_deep > 0 {
                 let traces = counted(counts.too_deep, "trace");
-                status.problems.push(format!("{path}: {traces} read only to the nesting limit of {} spans", limits::TRACE_NESTING));
+                status.problems.push(format!(
+                    "{path}: {traces} read only to the nesting limit of {} spans",
+                    limits::TRACE_NESTING
+                ));
             }
             if source.index.span.is_none() && counts.klog() == 0 && !status.loading {
                 let is_binary = source.read(0, 4096).is_ok_and(|text| text.contains(&0));

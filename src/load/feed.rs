@@ -40,8 +40,15 @@ impl Feed {
                 let delivered = match text.and_then(|text| deliver(text, pace, block_bytes, &sender)) {
                     Ok(delivered) => delivered,
                     Err(error) => {
-                        let cause = if error.kind() == io::ErrorKind::UnexpectedEof { "the file is truncated".to_owned() } else { cause(&error) };
-                        sender.send(Delivery::Bytes(vec![b'\n'])).and(sender.send(Delivery::Problem(format!("{name}: {cause}")))).is_ok()
+                        let cause = if error.kind() == io::ErrorKind::UnexpectedEof {
+                            "the file is truncated".to_owned()
+                        } else {
+                            cause(&error)
+                        };
+                        sender
+                            .send(Delivery::Bytes(vec![b'\n']))
+                            .and(sender.send(Delivery::Problem(format!("{name}: {cause}"))))
+                            .is_ok()
                     }
                 };
                 if !delivered {

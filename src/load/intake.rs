@@ -62,7 +62,14 @@ impl Provenance {
 
 impl<'a> Intake<'a> {
     pub fn new(loader: &'a Loader, provenance: &'a Provenance) -> Self {
-        Self { loader, provenance, form: None, lines: LineBuffer::default(), router: Router::default(), channels: Vec::new() }
+        Self {
+            loader,
+            provenance,
+            form: None,
+            lines: LineBuffer::default(),
+            router: Router::default(),
+            channels: Vec::new(),
+        }
     }
 
     fn form(&mut self) -> Arc<Form> {
@@ -89,7 +96,9 @@ impl<'a> Intake<'a> {
             |(taken, _)| first.take().or_else(&mut next).map(|bytes| lines.take(&bytes, taken)).is_some(),
             |(taken, unwrapped)| unwrapped.fill(taken, &form),
             |(_, unwrapped)| {
-                router.route(unwrapped, &form, &mut |index, bytes| append(channels, index, bytes, || provenance.indexer(&form, loader)));
+                router.route(unwrapped, &form, &mut |index, bytes| {
+                    append(channels, index, bytes, || provenance.indexer(&form, loader))
+                });
                 let threshold = IN_MEMORY_BYTES / channels.len().div_ceil(32).max(1);
                 outcome = channels.iter_mut().try_for_each(|channel| channel.text.spill(threshold, &loader.budget));
                 if outcome.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
@@ -99,7 +108,9 @@ impl<'a> Intake<'a> {
     }
 
     fn index(&mut self, complete: bool) -> io::Result<()> {
-        self.channels.iter_mut().try_for_each(|channel| channel.indexer.advance(&channel.text, complete, &self.loader.context, |_| {}))
+        self.channels
+            .iter_mut()
+            .try_for_each(|channel| channel.indexer.advance(&channel.text, complete, &self.loader.context, |_| {}))
     }
 
     /// Takes the stream as ended. Nothing more is spooled, so a clone leaves the spool alone.
@@ -109,19 +120,29 @@ impl<'a> Intake<'a> {
         self.lines.take_rest(&mut rest);
         unwrapped.fill(&rest, &form);
         let Self { loader, provenance, router, channels, .. } = &mut self;
-        let mut sink = |index: usize, bytes: &[u8]| append(channels, index, bytes, || provenance.indexer(&form, loader));
+        let mut sink =
+            |index: usize, bytes: &[u8]| append(channels, index, bytes, || provenance.indexer(&form, loader));
         router.route(&unwrapped, &form, &mut sink);
         router.finish(&form, &mut sink);
         let mut problems: Vec<String> = self.index(true).err().iter().map(crate::source::cause).collect();
         if self.router.hit_source_limit {
-            problems.push(format!("past the limit of {} sources, the rest share the last one", limits::SOURCES_PER_INPUT));
+            problems
+                .push(format!("past the limit of {} sources, the rest share the last one", limits::SOURCES_PER_INPUT));
         }
         let Provenance { identity, label, .. } = self.provenance;
         let mut sources = Vec::new();
         for (index, (channel, container)) in self.channels.into_iter().zip(self.router.labels).enumerate() {
             let label = if container.is_empty() { label.clone() } else { container.clone() };
-            let (identity, settled) = (Identity { container, ..identity.clone() }, settled.get(index).copied().unwrap_or(0));
-            sources.push(Source { identity, label, index: channel.indexer.tables.snapshot(), text: channel.text, settled });
+            let (identity, settled) =
+                (Identity { container, ..identity.clone() }, settled.get(index).copied().unwrap_or(0));
+            sources.push(Source {
+                identity,
+                label,
+                index: channel.indexer.tables.snapshot(),
+                text: channel.text,
+                layout: form.layout,
+                settled,
+            });
         }
         sources.retain(|source| !source.index.events.is_empty());
         let skipped = if self.router.has_sections { drop_sections_without_records(&mut sources) } else { Vec::new() };
@@ -145,7 +166,11 @@ fn drop_sections_without_records(sources: &mut Vec<Source>) -> Vec<Skipped> {
         return Vec::new();
     }
     let skipped = |source: Source| {
-        let name = if source.identity.container.is_empty() { "text between sections".to_owned() } else { format!("section {}", source.label) };
+        let name = if source.identity.container.is_empty() {
+            "text between sections".to_owned()
+        } else {
+            format!("section {}", source.label)
+        };
         Skipped { name, reason: "no log records".to_owned() }
     };
     sources.extract_if(.., |source| !has_records(source)).map(skipped).collect()

@@ -5,6 +5,7 @@ mod feed;
 mod intake;
 mod stream;
 mod watch;
+mod years;
 
 use std::sync::Arc;
 use std::thread;
@@ -57,8 +58,18 @@ struct Loader {
 
 impl Loader {
     fn new(options: &Options, board: impl FnOnce(Names) -> Board) -> Self {
-        let context = Context { names: Names::default(), rules: options.rules.clone(), threads: options.threads, block_bytes: options.block_bytes };
-        Self { options: options.clone(), board: board(context.names.clone()), context, budget: SpoolBudget::new(options.max_spool) }
+        let context = Context {
+            names: Names::default(),
+            rules: options.rules.clone(),
+            threads: options.threads,
+            block_bytes: options.block_bytes,
+        };
+        Self {
+            options: options.clone(),
+            board: board(context.names.clone()),
+            context,
+            budget: SpoolBudget::new(options.max_spool),
+        }
     }
 
     /// Saved logs are read in turn, each on every core. Whatever can wait gets a thread.
@@ -69,7 +80,8 @@ impl Loader {
                 self.board.announce(index, &opened);
                 opened.streams.into_iter().enumerate().map(move |(within, stream)| ((index, within), stream))
             };
-            let (blocking, ready): (Vec<_>, Vec<_>) = arguments.into_iter().enumerate().partition(|(_, argument)| argument.may_block());
+            let (blocking, ready): (Vec<_>, Vec<_>) =
+                arguments.into_iter().enumerate().partition(|(_, argument)| argument.may_block());
             for (index, argument) in blocking {
                 scope.spawn(move || open(index, argument).for_each(|(key, stream)| stream::load(self, key, stream)));
             }
@@ -81,12 +93,13 @@ impl Loader {
                 }
             }
         });
+        self.board.revise(|sources| years::share(sources, &self.context));
     }
 }
 
 /// Loads in the background, publishing as it goes, then keeps an eye on the files.
 pub fn start(arguments: Vec<Argument>, options: &Options) -> Snapshots {
-    let (sender, snapshots) = tokio::sync::watch::channel(Arc::new(Board::placeholder()));
+    let (sender, snapshots) = tokio::sync::watch::channel(Arc::new(Log::unread()));
     let loader = Loader::new(options, |names| Board::publishing(names, arguments.len(), sender));
     thread::spawn(move || {
         loader.run(arguments);
@@ -97,7 +110,11 @@ pub fn start(arguments: Vec<Argument>, options: &Options) -> Snapshots {
 }
 
 /// Loads to the end. `progress` gets the bytes read and the total, which is zero if unknown.
-pub fn read(arguments: Vec<Argument>, options: &Options, progress: impl Fn(u64, u64) + Send + Sync + 'static) -> Arc<Log> {
+pub fn read(
+    arguments: Vec<Argument>,
+    options: &Options,
+    progress: impl Fn(u64, u64) + Send + Sync + 'static,
+) -> Arc<Log> {
     let loader = Loader::new(options, |names| Board::reporting(names, arguments.len(), Box::new(progress)));
     loader.run(arguments);
     loader.board.finish()

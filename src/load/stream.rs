@@ -25,7 +25,11 @@ const LIVE_AFTER: Duration = Duration::from_millis(200);
 
 pub fn load(loader: &Loader, key: StreamKey, stream: Stream) {
     let identity = Identity { stream: key, path: stream.path.clone(), container: String::new() };
-    let provenance = Provenance { identity, label: stream.label.clone(), modified: stream.modified.filter(|_| stream.pace == Pace::Saved) };
+    let provenance = Provenance {
+        identity,
+        label: stream.label.clone(),
+        modified: stream.modified.filter(|_| stream.pace == Pace::Saved),
+    };
     match stream.file.as_deref().and_then(|path| open_in_place(path, loader).ok().flatten()) {
         Some((text, form)) => load_in_place(loader, &provenance, &text, &form),
         None => load_spooled(loader, &provenance, stream),
@@ -47,10 +51,18 @@ fn open_in_place(path: &Path, loader: &Loader) -> io::Result<Option<(Text, Form)
 fn load_in_place(loader: &Loader, provenance: &Provenance, text: &Text, form: &Form) {
     let Provenance { identity, label, .. } = provenance;
     let sources = |tables: &Tables| {
-        let source = Source { identity: identity.clone(), label: label.clone(), text: text.clone(), index: tables.snapshot(), settled: tables.event_count() };
+        let source = Source {
+            identity: identity.clone(),
+            label: label.clone(),
+            text: text.clone(),
+            layout: form.layout,
+            index: tables.snapshot(),
+            settled: tables.event_count(),
+        };
         Vec::from_iter(Some(source).filter(|source| source.settled > 0))
     };
-    let status = |loading: bool, bytes_read: u64| Status { loading, bytes_read, bytes_total: text.size(), ..Status::default() };
+    let status =
+        |loading: bool, bytes_read: u64| Status { loading, bytes_read, bytes_total: text.size(), ..Status::default() };
     let mut indexer = provenance.indexer(form, loader);
     let outcome = indexer.advance(text, true, &loader.context, |tables| {
         if loader.board.pause().is_zero() {
@@ -110,7 +122,10 @@ impl Tap {
 
 fn load_spooled(loader: &Loader, provenance: &Provenance, stream: Stream) {
     let Identity { stream: key, path, .. } = &provenance.identity;
-    let (feed, status) = (Feed::start(stream.parts, stream.pace, loader.options.block_bytes), Status { bytes_total: stream.size, ..Status::default() });
+    let (feed, status) = (
+        Feed::start(stream.parts, stream.pace, loader.options.block_bytes),
+        Status { bytes_total: stream.size, ..Status::default() },
+    );
     let mut tap = Tap { feed, status, pace: stream.pace, ended: false, unpublished: false, waited: None };
     let mut intake = Intake::new(loader, provenance);
     while !tap.ended {

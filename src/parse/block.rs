@@ -5,6 +5,7 @@ use std::ops::Range;
 use memchr::memmem::Finder;
 
 use super::foreign::{self, EtcdTrouble, JsonLine};
+use super::http;
 use super::klog::{self, Header};
 use super::markers::Marker;
 use super::milestones::{Matcher, Rules, Sighting};
@@ -14,7 +15,6 @@ use super::split::{self, Claim, Split};
 use super::timeout::{self, TimeoutLine};
 use super::trace::{self, Body, Head, Key, Shape};
 use super::webhook::{self, Cause, Outcome, Purpose, Voice};
-use super::http;
 use crate::base::bytes::{at_most, hash, trim_end};
 use crate::base::names::{Interner, Name, Names};
 use crate::frame::boundary::{self, Layout, Opening};
@@ -135,7 +135,8 @@ impl<'a> BlockParser<'a> {
             let whole = trim_end(&block[extent.clone()]);
             let text = at_most(whole, limits::RECORD_BYTES);
             let start = extent.start as u32;
-            let mut record = Record { start, message_start: start, oversized: text.len() < whole.len(), ..Record::default() };
+            let mut record =
+                Record { start, message_start: start, oversized: text.len() < whole.len(), ..Record::default() };
             match opening {
                 Opening::Klog(header) => self.klog(&mut record, &header, text, mentions_webhook),
                 Opening::Crash => (record.kind, record.marker) = (Kind::Crash, Some(Marker::Fatal)),
@@ -166,7 +167,8 @@ impl<'a> BlockParser<'a> {
             record.kind = Kind::Message;
             self.message(record, header, message, gist);
         }
-        if let Some(failure) = mentions_webhook.then(|| webhook::failure(gist)).flatten() {
+        let may_report = mentions_webhook || webhook::is_match_condition_error(gist);
+        if let Some(failure) = may_report.then(|| webhook::failure(gist)).flatten() {
             record.reports_webhook = true;
             let (name, service) = (self.interner.name(&failure.full_name()), self.interner.name(failure.service));
             let webhook::Failure { purpose, outcome, cause, voice, .. } = failure;
@@ -187,7 +189,9 @@ impl<'a> BlockParser<'a> {
             None => timeout::line(gist).into_iter().for_each(|line| self.note(Detail::Timeout(line))),
         }
         let Parsed { records, details, .. } = &mut self.parsed;
-        self.milestones.sightings(message, &mut self.interner, |sighting| details.push((records.len(), Detail::Sighting(sighting))));
+        self.milestones.sightings(message, &mut self.interner, |sighting| {
+            details.push((records.len(), Detail::Sighting(sighting)))
+        });
     }
 
     #[inline]
@@ -213,7 +217,12 @@ impl<'a> BlockParser<'a> {
         self.note(Detail::Request(self.parsed.requests.len()));
         if part.webhook != Name::NONE {
             let answered = !self.body.items.is_empty();
-            self.note(Detail::Wait(WaitPart { webhook: part.webhook, start: Micros::ZERO, end: part.duration, answered }));
+            self.note(Detail::Wait(WaitPart {
+                webhook: part.webhook,
+                start: Micros::ZERO,
+                end: part.duration,
+                answered,
+            }));
         }
         self.trace_items(message, &mut part);
         self.parsed.requests.push(part);
@@ -225,8 +234,13 @@ impl<'a> BlockParser<'a> {
         for item in &self.body.items {
             let (name, fields) = (&message[item.name.clone()], &message[item.fields.clone()]);
             match item.shape {
-                Shape::Step => part.failed |= name.ends_with(b"failed") || name.ends_with(b"finished") && trace::error(fields).is_some(),
-                Shape::Span if name.starts_with(b"List(recursive=true)") => part.unpaginated |= trace::field(fields, Key::Limit) == Some(b"0"),
+                Shape::Step => {
+                    part.failed |=
+                        name.ends_with(b"failed") || name.ends_with(b"finished") && trace::error(fields).is_some()
+                }
+                Shape::Span if name.starts_with(b"List(recursive=true)") => {
+                    part.unpaginated |= trace::field(fields, Key::Limit) == Some(b"0")
+                }
                 Shape::Span if name.ends_with(b"webhook") => {
                     let webhook = self.interner.name(trace::field(fields, Key::Webhook).unwrap_or_default());
                     let wait = WaitPart { webhook, start: item.start, end: item.end, answered: item.has_steps };
@@ -272,10 +286,21 @@ impl<'a> BlockParser<'a> {
         }
     }
 
-    fn whole_request(&mut self, record: &mut Record, origin: Origin, duration: Micros, facts: &Facts<'_>, split: Split) {
+    fn whole_request(
+        &mut self,
+        record: &mut Record,
+        origin: Origin,
+        duration: Micros,
+        facts: &Facts<'_>,
+        split: Split,
+    ) {
         record.duration = Some(duration).filter(|_| !facts.is_long_running());
         if record.duration >= Some(SLOW) {
-            let part = RequestPart { split, unpaginated: facts.is_list_without_limit(), ..self.request_part(origin, duration, facts) };
+            let part = RequestPart {
+                split,
+                unpaginated: facts.is_list_without_limit(),
+                ..self.request_part(origin, duration, facts)
+            };
             self.note(Detail::Request(self.parsed.requests.len()));
             self.parsed.requests.push(part);
         }

@@ -23,7 +23,7 @@ pub struct JsonLine<'a> {
     #[serde(borrow)]
     pub caller: Cow<'a, str>,
     #[serde(borrow)]
-    took: Cow<'a, str>,
+    pub took: Cow<'a, str>,
     #[serde(borrow, rename = "auditID")]
     audit_id: Cow<'a, str>,
     #[serde(borrow)]
@@ -143,7 +143,13 @@ impl<'a> JsonLine<'a> {
     pub fn split(&self, total: Micros) -> Split {
         let mut split = Split::default();
         if let Some(Latencies { etcd, mutating, validating, serialize, queue }) = &self.annotations {
-            let parts = [(mutating, Spent::Webhook), (validating, Spent::Webhook), (etcd, Spent::Storage), (serialize, Spent::Other), (queue, Spent::Other)];
+            let parts = [
+                (mutating, Spent::Webhook),
+                (validating, Spent::Webhook),
+                (etcd, Spent::Storage),
+                (serialize, Spent::Other),
+                (queue, Spent::Other),
+            ];
             for (text, spent) in parts {
                 split.assign(spent, stamp::duration(text.as_bytes()).unwrap_or_default(), total);
             }
@@ -172,7 +178,9 @@ pub fn stamp_position(line: &[u8]) -> Option<usize> {
     let at = match line.first()? {
         b'0'..=b'9' => 0,
         b't' if line.starts_with(b"time=\"") => return has_shape(&line[6..], b"9999-99-99T").then_some(6),
-        b'r' | b'[' | b'W' => ["raft", "[restful] ", "WARNING: "].iter().find(|lead| line.starts_with(lead.as_bytes()))?.len(),
+        b'r' | b'[' | b'W' => {
+            ["raft", "[restful] ", "WARNING: "].iter().find(|lead| line.starts_with(lead.as_bytes()))?.len()
+        }
         _ => return None,
     };
     (has_shape(&line[at..], b"9999/99/99 99:99:99") || is_capnslog(&line[at..])).then_some(at)
@@ -192,8 +200,11 @@ pub fn text_line(line: &[u8]) -> Option<Line> {
         },
     };
     let message = message.trim_ascii_start();
-    let took = after(message, "took too long (").map(|rest| before(rest, b')')).or(after(message, "sync duration of ").map(|rest| before(rest, b',')));
+    let took = after(message, "took too long (")
+        .map(|rest| before(rest, b')'))
+        .or(after(message, "sync duration of ").map(|rest| before(rest, b',')));
     let logrus_text = message.strip_prefix(b"msg=\"").map_or(message, |quoted| split_quoted(quoted).0);
-    let trouble = EtcdTrouble::of(logrus_text).map(|trouble| (trouble, took.and_then(stamp::duration).unwrap_or_default()));
+    let trouble =
+        EtcdTrouble::of(logrus_text).map(|trouble| (trouble, took.and_then(stamp::duration).unwrap_or_default()));
     Some(Line { stamp, severity: severity_named(level), message_start: line.len() - message.len(), trouble })
 }

@@ -14,7 +14,8 @@ static LATENCY: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("\" lat
 /// Recognises both `"HTTP" verb=…` and the older `GET /path: (1.2s) 200 [agent address]`.
 #[inline]
 pub fn is_request_line(site: &[u8], message: &[u8]) -> bool {
-    message.starts_with(b"\"HTTP\" ") || (site.starts_with(b"httplog.go") || site.starts_with(b"wrap.go")) && old_line(message).is_some()
+    message.starts_with(b"\"HTTP\" ")
+        || (site.starts_with(b"httplog.go") || site.starts_with(b"wrap.go")) && old_line(message).is_some()
 }
 
 /// Latency and client, found without reading the other fields: most lines need no more.
@@ -24,7 +25,10 @@ pub fn latency_and_client(message: &[u8]) -> Option<(Micros, &[u8])> {
         return old_line(message).and_then(|line| Some((stamp::duration(line.latency)?, product(line.user_agent))));
     };
     let (latency, rest) = split_while(&message[at + LATENCY.needle().len()..], |byte| byte != b'"');
-    let agent = rest.strip_prefix(b"\" userAgent=\"").or_else(|| after(first_line(message), " userAgent=\"")).unwrap_or_default();
+    let agent = rest
+        .strip_prefix(b"\" userAgent=\"")
+        .or_else(|| after(first_line(message), " userAgent=\""))
+        .unwrap_or_default();
     Some((stamp::duration(latency)?, split_while(agent, |byte| !matches!(byte, b'/' | b' ' | b'"')).0))
 }
 
@@ -51,7 +55,13 @@ pub fn facts(message: &[u8]) -> Facts<'_> {
     if message.starts_with(b"\"") {
         klog::pairs(message).for_each(|(key, value)| read(key, value));
     } else if let Some(line) = old_line(message) {
-        let pairs = [("verb", line.verb), ("URI", line.url), ("userAgent", line.user_agent), ("srcIP", line.address), ("resp", line.status)];
+        let pairs = [
+            ("verb", line.verb),
+            ("URI", line.url),
+            ("userAgent", line.user_agent),
+            ("srcIP", line.address),
+            ("resp", line.status),
+        ];
         pairs.into_iter().for_each(|(key, value)| read(key.as_bytes(), value));
     }
     facts
@@ -78,7 +88,18 @@ fn old_line(message: &[u8]) -> Option<OldLine<'_>> {
     let (url, rest) = split_while(rest.strip_prefix(b" ")?, |byte| byte > b' ');
     let (latency, rest) = split_while(rest.strip_prefix(b" (")?, |byte| byte != b')');
     let (status, rest) = split_while(rest.strip_prefix(b") ")?, |byte| byte > b' ');
-    let caller = first_line(rest).trim_ascii().strip_prefix(b"[").and_then(|caller| caller.strip_suffix(b"]")).unwrap_or_default();
+    let caller = first_line(rest)
+        .trim_ascii()
+        .strip_prefix(b"[")
+        .and_then(|caller| caller.strip_suffix(b"]"))
+        .unwrap_or_default();
     let (user_agent, address) = caller.split_at(memchr::memrchr(b' ', caller).unwrap_or(0));
-    Some(OldLine { verb, url: split_quoted(url.strip_suffix(b":")?).0, latency, status, user_agent, address: address.trim_ascii() })
+    Some(OldLine {
+        verb,
+        url: split_quoted(url.strip_suffix(b":")?).0,
+        latency,
+        status,
+        user_agent,
+        address: address.trim_ascii(),
+    })
 }

@@ -46,7 +46,8 @@ pub fn header(text: &[u8]) -> Option<Header<'_>> {
 #[inline]
 pub fn header_closed_at(text: &[u8], bracket: usize) -> Option<usize> {
     let floor = bracket.saturating_sub(LONGEST_HEADER);
-    let back_over = |end: usize, test: fn(u8) -> bool| text[floor..end].iter().rposition(|&byte| !test(byte)).map(|at| floor + at);
+    let back_over =
+        |end: usize, test: fn(u8) -> bool| text[floor..end].iter().rposition(|&byte| !test(byte)).map(|at| floor + at);
     let colon = back_over(bracket, |byte| byte.is_ascii_digit()).filter(|&at| text[at] == b':')?;
     let after_pid = back_over(colon, |byte| byte > b' ')?;
     let before_pid = back_over(after_pid, |byte| byte.is_ascii_digit())?;

@@ -66,8 +66,17 @@ impl Marker {
             _ if severity >= Severity::Error => Chatter::No,
             Self::SkippedApi => Chatter::SkippedApi,
             Self::Grpc if contains(first_line(gist), "canceled") => Chatter::CanceledDial,
-            Self::Flag | Self::TracesEnabled | Self::CachesSynced | Self::Rolebindings | Self::Stopping | Self::ApiserverRoutine | Self::Routine
-                if severity == Severity::Info => Chatter::Routine,
+            Self::Flag
+            | Self::TracesEnabled
+            | Self::CachesSynced
+            | Self::Rolebindings
+            | Self::Stopping
+            | Self::ApiserverRoutine
+            | Self::Routine
+                if severity == Severity::Info =>
+            {
+                Chatter::Routine
+            }
             _ => Chatter::No,
         }
     }

@@ -73,8 +73,8 @@ impl Rules {
             line: 1 + toml_text.bytes().take(offset).filter(|&byte| byte == b'\n').count(),
             message: message.to_owned(),
         };
-        let file: RulesFile =
-            toml::from_str(toml_text).map_err(|cause| error(cause.span().map_or(0, |span| span.start), cause.message()))?;
+        let file: RulesFile = toml::from_str(toml_text)
+            .map_err(|cause| error(cause.span().map_or(0, |span| span.start), cause.message()))?;
         if let Some(version) = file.version.filter(|version| *version.get_ref() != FORMAT_VERSION) {
             return Err(error(version.span().start, &format!("this release reads format version {FORMAT_VERSION}")));
         }
@@ -100,7 +100,10 @@ impl Rule {
         };
         let pattern = written.pattern.map(compile).transpose()?;
         for group in id.split('$').skip(1).map(|rest| rest.trim_start_matches('{')) {
-            let group = group.split(|character: char| !character.is_alphanumeric() && character != '_').next().unwrap_or_default();
+            let group = group
+                .split(|character: char| !character.is_alphanumeric() && character != '_')
+                .next()
+                .unwrap_or_default();
             let defines = |pattern: &Regex| match group.parse::<usize>() {
                 Ok(index) => index < pattern.captures_len(),
                 Err(_) => pattern.capture_names().any(|name| name == Some(group)),
@@ -130,7 +133,9 @@ impl Rule {
 pub fn regex_problem(cause: &regex::Error) -> String {
     match cause {
         regex::Error::CompiledTooBig(_) => format!("regex is over the size limit of {} MiB", limits::REGEX_BYTES >> 20),
-        _ => format!("bad regex: {}", cause.to_string().lines().last().unwrap_or_default().trim_start_matches("error: ")),
+        _ => {
+            format!("bad regex: {}", cause.to_string().lines().last().unwrap_or_default().trim_start_matches("error: "))
+        }
     }
 }
 

@@ -79,8 +79,12 @@ impl Chatter {
     pub fn reassurance(self) -> Option<&'static str> {
         match self {
             Self::No | Self::Routine => None,
-            Self::SkippedApi => Some("\"Skipping API … has no resources\" is harmless: that API version is switched off"),
-            Self::CanceledDial => Some("\"createTransport failed … canceled\" is harmless: a spare etcd connection was dropped"),
+            Self::SkippedApi => {
+                Some("\"Skipping API … has no resources\" is harmless: that API version is switched off")
+            }
+            Self::CanceledDial => {
+                Some("\"createTransport failed … canceled\" is harmless: a spare etcd connection was dropped")
+            }
         }
     }
 }

@@ -100,7 +100,9 @@ impl<'a> Target<'a> {
             [resource @ b"namespaces", object, subresource @ (b"" | b"status" | b"finalize"), ..] => {
                 Self { namespace: object, resource, object, subresource }
             }
-            [b"namespaces", namespace, resource, object, subresource] => Self { namespace, resource, object, subresource },
+            [b"namespaces", namespace, resource, object, subresource] => {
+                Self { namespace, resource, object, subresource }
+            }
             [resource, object, subresource, _, _] => Self { namespace: &[], resource, object, subresource },
         }
     }
@@ -169,7 +171,9 @@ impl<'a> Facts<'a> {
                 [] => before(&self.url, b'?').into(),
                 resource => resource.into(),
             },
-            [] if self.go_type.starts_with(b"*") && !self.go_type.ends_with(b"Unstructured") => plural_of_type(self.go_type).into(),
+            [] if self.go_type.starts_with(b"*") && !self.go_type.ends_with(b"Unstructured") => {
+                plural_of_type(self.go_type).into()
+            }
             [] => resource_of_key(self.storage_key).into(),
             logged if self.webhook.is_empty() => split_while(logged, |byte| byte != b'.').0.into(),
             logged => after(logged, "Resource=").unwrap_or(logged).into(),
@@ -193,7 +197,9 @@ impl<'a> Facts<'a> {
 
     /// Only HTTP lines and audit events keep the query.
     pub fn is_list_without_limit(&self) -> bool {
-        self.verb.eq_ignore_ascii_case(b"list") && !contains(&self.url, "limit=") && !contains(&self.url, "metadata.name")
+        self.verb.eq_ignore_ascii_case(b"list")
+            && !contains(&self.url, "limit=")
+            && !contains(&self.url, "metadata.name")
     }
 
     /// The lease, if the request renews or checks a leader election.

@@ -33,7 +33,8 @@ pub enum Basis {
 }
 
 impl Basis {
-    const ALL: [Self; 6] = [Self::WebhookStep, Self::StorageStep, Self::OtherStep, Self::WebhookSpan, Self::OtherSpan, Self::StorageSpan];
+    const ALL: [Self; 6] =
+        [Self::WebhookStep, Self::StorageStep, Self::OtherStep, Self::WebhookSpan, Self::OtherSpan, Self::StorageSpan];
 
     pub fn spent(self) -> Spent {
         match self {
@@ -116,12 +117,25 @@ fn span_meaning(name: &[u8]) -> Meaning {
 #[inline]
 fn step_meaning(name: &[u8], span: &[u8], span_fields: &[u8]) -> Meaning {
     const OTHER: [&[u8]; 13] = [
-        b"Writing http response", b"limitedReadBody", b"Conversion done", b"About to convert", b"Encode ", b"decode ", b"Decoded",
-        b"TransformToStorage", b"About to check admission", b"Write call", b"Self-link", b"Transformed response", b"Filtered",
+        b"Writing http response",
+        b"limitedReadBody",
+        b"Conversion done",
+        b"About to convert",
+        b"Encode ",
+        b"decode ",
+        b"Decoded",
+        b"TransformToStorage",
+        b"About to check admission",
+        b"Write call",
+        b"Self-link",
+        b"Transformed response",
+        b"Filtered",
     ];
     match name {
         _ if name.starts_with(b"Txn call") => Meaning::Known(Basis::StorageStep),
-        b"Transaction committed" | b"initial value restored" | b"Retry value restored" => Meaning::Known(Basis::StorageStep),
+        b"Transaction committed" | b"initial value restored" | b"Retry value restored" => {
+            Meaning::Known(Basis::StorageStep)
+        }
         b"Request completed" => Meaning::Known(Basis::WebhookStep),
         b"About to write a response" | b"Listing from storage done" => Meaning::Either("cache or storage"),
         b"Object stored in database" | b"Object deleted from database" => Meaning::Either("admission or storage"),
@@ -130,7 +144,9 @@ fn step_meaning(name: &[u8], span: &[u8], span_fields: &[u8]) -> Meaning {
         b"About to Encode" if span.starts_with(b"GuaranteedUpdate") => Meaning::Either("admission or update logic"),
         b"About to Encode" => Meaning::Known(Basis::OtherStep),
         // The key field came with 1.25, which also moved admission out of this step.
-        b"Transaction prepared" if trace::field(span_fields, Key::StorageKey).is_some() => Meaning::Known(Basis::StorageStep),
+        b"Transaction prepared" if trace::field(span_fields, Key::StorageKey).is_some() => {
+            Meaning::Known(Basis::StorageStep)
+        }
         b"Transaction prepared" => Meaning::Either("admission or storage"),
         _ if OTHER.iter().any(|prefix| name.starts_with(prefix)) => Meaning::Known(Basis::OtherStep),
         _ if span.starts_with(b"cacher") => Meaning::Either("cache or storage"),
@@ -143,7 +159,8 @@ fn step_meaning(name: &[u8], span: &[u8], span_fields: &[u8]) -> Meaning {
 pub fn meaning(message: &[u8], head: &Head<'_>, body: &Body, item: &Item) -> Meaning {
     let name = &message[item.name.clone()];
     let enclosing = item.parent.map(|parent| &body.items[parent]);
-    let (span, fields) = enclosing.map_or((head.name, head.fields), |span| (&message[span.name.clone()], &message[span.fields.clone()]));
+    let (span, fields) =
+        enclosing.map_or((head.name, head.fields), |span| (&message[span.name.clone()], &message[span.fields.clone()]));
     match item.shape {
         Shape::Step => step_meaning(name, span, fields),
         Shape::Span if item.has_steps => Meaning::Silent,
@@ -171,9 +188,11 @@ pub fn tighten_spans(message: &[u8], body: &mut Body) {
         // Validating webhooks run together, and any webhook may run inside an update's etcd span.
         let concurrent = |next: &Item| {
             let next_name = &message[next.name.clone()];
-            next_name.ends_with(b"webhook") && (name.starts_with(b"GuaranteedUpdate") || name.starts_with(b"Call validating") && name == next_name)
+            next_name.ends_with(b"webhook")
+                && (name.starts_with(b"GuaranteedUpdate") || name.starts_with(b"Call validating") && name == next_name)
         };
-        let follows = |next: &&Item| next.depth <= item.depth && next.start > item.start + ROUNDING && !concurrent(next);
+        let follows =
+            |next: &&Item| next.depth <= item.depth && next.start > item.start + ROUNDING && !concurrent(next);
         let end = if item.has_steps {
             inside.map(|inner| inner.end).max()
         } else {

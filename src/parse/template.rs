@@ -15,7 +15,9 @@ pub struct TemplateId(pub u64);
 impl TemplateId {
     /// FNV-1a, folded to 48 bits.
     pub fn of(template: &[u8]) -> Self {
-        let hash = template.iter().fold(0xcbf2_9ce4_8422_2325_u64, |hash, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
+        let hash = template
+            .iter()
+            .fold(0xcbf2_9ce4_8422_2325_u64, |hash, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
         Self((hash ^ hash >> 48) & 0xffff_ffff_ffff)
     }
 }
@@ -81,7 +83,11 @@ fn address_or_uuid(text: &[u8]) -> Option<usize> {
     let run = split_while(text, |byte| byte.is_ascii_hexdigit() || byte == b'-' || byte == b':').0;
     let is_uuid = run.len() >= 36 && [8, 13, 18, 23].iter().all(|&at| run[at] == b'-');
     let is_address = || run.iter().filter(|&&byte| byte == b':').count() >= 2 && run.iter().any(u8::is_ascii_digit);
-    if is_uuid { Some(36) } else { (run.len() > 4 && is_address()).then(|| run.iter().rposition(u8::is_ascii_hexdigit).map_or(1, |last| last + 1)) }
+    if is_uuid {
+        Some(36)
+    } else {
+        (run.len() > 4 && is_address()).then(|| run.iter().rposition(u8::is_ascii_hexdigit).map_or(1, |last| last + 1))
+    }
 }
 
 /// Words without digits, API versions such as `v1beta1`, and names such as `etcd3` or `k8s`.
@@ -117,6 +123,9 @@ mod tests {
 
     #[test]
     fn unhandled_error_equals_its_older_form() {
-        assert_eq!(template(r#""Unhandled Error" err="no \"x\" here" logger="UnhandledError""#), template(r#"no "x" here"#));
+        assert_eq!(
+            template(r#""Unhandled Error" err="no \"x\" here" logger="UnhandledError""#),
+            template(r#"no "x" here"#)
+        );
     }
 }

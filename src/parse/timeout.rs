@@ -26,7 +26,9 @@ pub fn line(gist: &[u8]) -> Option<TimeoutLine> {
     let stage = match gist {
         [b't' | b'T', rest @ ..] if rest.starts_with(b"imeout or abort while handling") => Stage::Abort,
         [b'p' | b'P', rest @ ..] if rest.starts_with(b"ost-timeout activity") => Stage::Return,
-        [b'a', rest @ ..] if rest.starts_with(b"piserver was unable to write a JSON response: http: Handler timeout") => {
+        [b'a', rest @ ..]
+            if rest.starts_with(b"piserver was unable to write a JSON response: http: Handler timeout") =>
+        {
             return Some(TimeoutLine { stage: Stage::Write, path_hash: 0, elapsed: Micros::ZERO });
         }
         _ => return None,
@@ -34,6 +36,7 @@ pub fn line(gist: &[u8]) -> Option<TimeoutLine> {
     let line = first_line(gist);
     let path = split_while(after(line, "\"/").unwrap_or_default(), |byte| !matches!(byte, b'"' | b'?' | b'\\')).0;
     let elapsed = after(line, "lapsed").map(|rest| split_while(rest, |byte| !byte.is_ascii_digit()).1);
-    let elapsed = elapsed.and_then(|rest| stamp::duration(split_while(rest, |byte| !matches!(byte, b',' | b'"' | b' ')).0));
+    let elapsed =
+        elapsed.and_then(|rest| stamp::duration(split_while(rest, |byte| !matches!(byte, b',' | b'"' | b' ')).0));
     Some(TimeoutLine { stage, path_hash: hash(path), elapsed: elapsed.unwrap_or_default() })
 }

@@ -10,7 +10,8 @@ use crate::limits;
 use crate::time::{Micros, Time, stamp};
 
 static LINE_OPENING: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("Trace["));
-const MONTHS: [&[u8; 3]; 12] = [b"Jan", b"Feb", b"Mar", b"Apr", b"May", b"Jun", b"Jul", b"Aug", b"Sep", b"Oct", b"Nov", b"Dec"];
+const MONTHS: [&[u8; 3]; 12] =
+    [b"Jan", b"Feb", b"Mar", b"Apr", b"May", b"Jun", b"Jul", b"Aug", b"Sep", b"Oct", b"Nov", b"Dec"];
 /// Printed clocks and durations are truncated to milliseconds.
 pub const ROUNDING: Micros = Micros::millis(2);
 
@@ -110,7 +111,11 @@ impl Head<'_> {
     pub fn date(&self) -> Option<Time> {
         let [d1, d2, b'-', m1, m2, m3, b'-', year @ ..] = self.date else { return stamp::date(self.date) };
         let month = MONTHS.iter().position(|&month| month == &[*m1, *m2, *m3])?;
-        stamp::midnight(number(year).filter(|year| (1970..10_000).contains(year))? as i32, month as u8 + 1, number(&[*d1, *d2])? as u8)
+        stamp::midnight(
+            number(year).filter(|year| (1970..10_000).contains(year))? as i32,
+            month as u8 + 1,
+            number(&[*d1, *d2])? as u8,
+        )
     }
 }
 
@@ -139,9 +144,17 @@ impl Body {
     }
 
     /// `NAME" FIELDS Nms (CLOCK)]]`, which starts at `offset` in the message.
-    fn read_item(&mut self, shape: Shape, line: &[u8], offset: usize, head: &Head<'_>, parent: &mut Option<usize>) -> Option<()> {
+    fn read_item(
+        &mut self,
+        shape: Shape,
+        line: &[u8],
+        offset: usize,
+        head: &Head<'_>,
+        parent: &mut Option<usize>,
+    ) -> Option<()> {
         let (name, rest) = split_quoted(line);
-        let (fields, duration, clock, closings) = item_timing(rest).or_else(|| item_timing(trim_end(first_line(rest))))?;
+        let (fields, duration, clock, closings) =
+            item_timing(rest).or_else(|| item_timing(trim_end(first_line(rest))))?;
         let depth = parent.map_or(0, |parent| self.items[parent].depth + 1);
         if shape == Shape::Span && depth >= limits::TRACE_NESTING {
             self.too_deep = true;
@@ -154,7 +167,16 @@ impl Body {
             self.items[parent].has_steps = true;
         }
         let (name, fields) = (offset..offset + name.len(), fields_at..fields_at + fields.len());
-        self.items.push(Item { shape, depth, parent: *parent, name, fields, start, end: start + duration, has_steps: false });
+        self.items.push(Item {
+            shape,
+            depth,
+            parent: *parent,
+            name,
+            fields,
+            start,
+            end: start + duration,
+            has_steps: false,
+        });
         if shape == Shape::Span {
             *parent = Some(self.items.len() - 1);
         }
@@ -191,7 +213,16 @@ impl Body {
         }
         let (name_at, line_end) = (offset + line.len() - name.len(), offset + trim_end(line).len());
         let (name, fields, start) = (name_at.min(line_end)..line_end, line_end..line_end, end - stamp::duration(step)?);
-        self.items.push(Item { shape: Shape::Step, depth: 0, parent: None, name, fields, start, end, has_steps: false });
+        self.items.push(Item {
+            shape: Shape::Step,
+            depth: 0,
+            parent: None,
+            name,
+            fields,
+            start,
+            end,
+            has_steps: false,
+        });
         Some(())
     }
 }
@@ -243,9 +274,28 @@ fn key_at(text: &[u8]) -> Option<(Key, usize)> {
         b"user-agent" => Key::UserAgent,
         b"verb" => Key::Verb,
         b"webhook" => Key::Webhook,
-        b"accept" | b"protocol" | b"scope" | b"api-group" | b"api-version" | b"name" | b"subresource" | b"configuration"
-        | b"operation" | b"UID" | b"resourceVersion" | b"resourceVersionMatch" | b"resource-version" | b"continue" | b"len"
-        | b"count" | b"size" | b"method" | b"mediaType" | b"encoder" | b"writer" | b"firstWrite" => Key::Unused,
+        b"accept"
+        | b"protocol"
+        | b"scope"
+        | b"api-group"
+        | b"api-version"
+        | b"name"
+        | b"subresource"
+        | b"configuration"
+        | b"operation"
+        | b"UID"
+        | b"resourceVersion"
+        | b"resourceVersionMatch"
+        | b"resource-version"
+        | b"continue"
+        | b"len"
+        | b"count"
+        | b"size"
+        | b"method"
+        | b"mediaType"
+        | b"encoder"
+        | b"writer"
+        | b"firstWrite" => Key::Unused,
         _ => return None,
     };
     Some((key, name.len() + 1))

@@ -6,7 +6,7 @@ use aho_corasick::{AhoCorasick, MatchKind};
 
 use crate::base::bytes::{after, at_most, contains, split_while};
 
-/// Every such line holds this, so that blocks can be searched for it whole.
+/// Blocks are searched for this whole, and only the lines that hold it are read closely.
 pub const TELLTALE: &str = "ebhook";
 const CAUSE_BYTES: usize = 600;
 
@@ -77,19 +77,68 @@ impl Purpose {
 }
 
 const PHRASES: [(Cause, &[&str]); 9] = [
-    (Cause::ServerError, &[
-        "an error on the server", "the server could not find", "the server is currently unable", "the server rejected",
-        "the server responded with", "the server has asked", "the server does not allow", "the server has received too many",
-        "the server was unable to return",
-    ]),
-    (Cause::BadResponse, &["invalid webhook response", "response was absent", "expected response.", "expected webhook response", "couldn't get version/kind", "json parse error"]),
+    (
+        Cause::ServerError,
+        &[
+            "an error on the server",
+            "the server could not find",
+            "the server is currently unable",
+            "the server rejected",
+            "the server responded with",
+            "the server has asked",
+            "the server does not allow",
+            "the server has received too many",
+            "the server was unable to return",
+        ],
+    ),
+    (
+        Cause::BadResponse,
+        &[
+            "invalid webhook response",
+            "response was absent",
+            "expected response.",
+            "expected webhook response",
+            "couldn't get version/kind",
+            "json parse error",
+        ],
+    ),
     (Cause::NoEndpoints, &["no endpoints available", "no service port"]),
     (Cause::Dns, &["no such host", "server misbehaving", "dial tcp: lookup "]),
-    (Cause::Certificate, &["x509:", "tls: bad certificate", "tls: failed to verify", "remote error: tls", "unable to load root certificates"]),
+    (
+        Cause::Certificate,
+        &[
+            "x509:",
+            "tls: bad certificate",
+            "tls: failed to verify",
+            "remote error: tls",
+            "unable to load root certificates",
+        ],
+    ),
     (Cause::ConnectionRefused, &["connection refused"]),
-    (Cause::Timeout, &["deadline exceeded", "handshake timeout", "i/o timeout", "Client.Timeout", "connection timed out", "request did not complete within"]),
+    (
+        Cause::Timeout,
+        &[
+            "deadline exceeded",
+            "handshake timeout",
+            "i/o timeout",
+            "Client.Timeout",
+            "connection timed out",
+            "request did not complete within",
+        ],
+    ),
     (Cause::Canceled, &["context canceled", "request canceled"]),
-    (Cause::Network, &["no route to host", "connection reset", "EOF", "network is unreachable", "broken pipe", "connection lost", "operation not permitted"]),
+    (
+        Cause::Network,
+        &[
+            "no route to host",
+            "connection reset",
+            "EOF",
+            "network is unreachable",
+            "broken pipe",
+            "connection lost",
+            "operation not permitted",
+        ],
+    ),
 ];
 
 static CAUSES: LazyLock<(AhoCorasick, Vec<Cause>)> = LazyLock::new(|| {
@@ -98,18 +147,32 @@ static CAUSES: LazyLock<(AhoCorasick, Vec<Cause>)> = LazyLock::new(|| {
     (searcher(&phrases), causes)
 });
 
-const QUOTES: [&str; 4] = ["failed calling webhook ", "failed calling admission webhook ", "conversion webhook for ", "admission webhook "];
+const QUOTES: [&str; 4] =
+    ["failed calling webhook ", "failed calling admission webhook ", "conversion webhook for ", "admission webhook "];
 static QUOTED_ERROR: LazyLock<AhoCorasick> = LazyLock::new(|| searcher(&QUOTES));
 
 fn searcher(phrases: &[&str]) -> AhoCorasick {
-    AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(phrases).expect("the built-in phrases are few and short")
+    AhoCorasick::builder()
+        .match_kind(MatchKind::LeftmostFirst)
+        .build(phrases)
+        .expect("the built-in phrases are few and short")
 }
 
 impl Cause {
     pub fn name(self) -> &'static str {
         [
-            "server-error", "bad-response", "service-not-found", "no-endpoints", "dns", "certificate", "connection-refused", "timeout",
-            "canceled", "network", "denied", "other",
+            "server-error",
+            "bad-response",
+            "service-not-found",
+            "no-endpoints",
+            "dns",
+            "certificate",
+            "connection-refused",
+            "timeout",
+            "canceled",
+            "network",
+            "denied",
+            "other",
         ][self as usize]
     }
 
@@ -144,27 +207,48 @@ const VERDICTS: [(&str, Outcome, Option<Cause>); 8] = [
     ("rejected by webhook ", Outcome::Denied, Some(Cause::Denied)),
 ];
 
+/// The one failure whose line lacks the telltale.
+#[inline]
+pub fn is_match_condition_error(gist: &[u8]) -> bool {
+    gist.starts_with(b"Failed evaluating match")
+}
+
 /// The failure that a message reports, given its gist.
 pub fn failure(gist: &[u8]) -> Option<Failure<'_>> {
-    verdict(gist).or_else(|| QUOTED_ERROR.find_iter(gist).find_map(|found| {
-        let voice = if found.start() == 0 { Voice::Echo } else { Voice::Quote };
-        let rest = &gist[found.end()..];
-        match found.pattern().as_usize() {
-            0 | 1 => call_error(rest, voice),
-            2 => conversion_error(rest),
-            _ => denial(rest, voice),
-        }
-    }))
+    verdict(gist).or_else(|| {
+        QUOTED_ERROR.find_iter(gist).find_map(|found| {
+            let voice = if found.start() == 0 { Voice::Echo } else { Voice::Quote };
+            let rest = &gist[found.end()..];
+            match found.pattern().as_usize() {
+                0 | 1 => call_error(rest, voice),
+                2 => conversion_error(rest),
+                _ => denial(rest, voice),
+            }
+        })
+    })
 }
 
 fn admission(name: &[u8], outcome: Outcome, cause: Cause, voice: Voice) -> Option<Failure<'_>> {
-    (!name.is_empty()).then_some(Failure { name, purpose: Purpose::Admission, outcome, cause, voice, service: &[], kind: &[] })
+    (!name.is_empty()).then_some(Failure {
+        name,
+        purpose: Purpose::Admission,
+        outcome,
+        cause,
+        voice,
+        service: &[],
+        kind: &[],
+    })
 }
 
 fn verdict(gist: &[u8]) -> Option<Failure<'_>> {
-    let (rest, outcome, cause) = VERDICTS.iter().find_map(|&(opening, outcome, cause)| Some((gist.strip_prefix(opening.as_bytes())?, outcome, cause)))?;
+    let (rest, outcome, cause) = VERDICTS
+        .iter()
+        .find_map(|&(opening, outcome, cause)| Some((gist.strip_prefix(opening.as_bytes())?, outcome, cause)))?;
     let (name, rest) = split_name(rest);
-    let error = QUOTES[..2].iter().find_map(|quote| rest.get(2..)?.strip_prefix(quote.as_bytes())).map_or(rest, |quoted| split_name(quoted).1);
+    let error = QUOTES[..2]
+        .iter()
+        .find_map(|quote| rest.get(2..)?.strip_prefix(quote.as_bytes()))
+        .map_or(rest, |quoted| split_name(quoted).1);
     let (cause, service) = cause.map_or_else(|| Cause::explain(error), |cause| (cause, &[]));
     Some(Failure { service, ..admission(name, outcome, cause, Voice::Verdict)? })
 }
@@ -179,7 +263,8 @@ fn call_error(rest: &[u8], voice: Voice) -> Option<Failure<'_>> {
 
 fn denial(rest: &[u8], voice: Voice) -> Option<Failure<'_>> {
     let (name, rest) = split_name(rest);
-    contains(at_most(rest, 32), " denied the request").then(|| admission(name, Outcome::Denied, Cause::Denied, voice))?
+    contains(at_most(rest, 32), " denied the request")
+        .then(|| admission(name, Outcome::Denied, Cause::Denied, voice))?
 }
 
 /// `GROUP/VERSION, Kind=KIND failed: ERROR`
@@ -187,7 +272,15 @@ fn conversion_error(rest: &[u8]) -> Option<Failure<'_>> {
     let (group, rest) = split_while(rest, |byte| byte > b' ' && byte != b'/');
     let (kind, rest) = split_name(split_while(rest, |byte| byte != b' ').1.strip_prefix(b" Kind=")?);
     let (cause, service) = rest.strip_prefix(b" failed").map_or((Cause::BadResponse, &[][..]), Cause::explain);
-    Some(Failure { name: group, purpose: Purpose::Conversion, outcome: Outcome::FailedClosed, cause, voice: Voice::Quote, service, kind })
+    Some(Failure {
+        name: group,
+        purpose: Purpose::Conversion,
+        outcome: Outcome::FailedClosed,
+        cause,
+        voice: Voice::Quote,
+        service,
+        kind,
+    })
 }
 
 impl Failure<'_> {

@@ -22,7 +22,9 @@ const SAMPLED: usize = 600;
 pub fn complete(typed: &str, analysis: &Analysis) -> (usize, Vec<String>) {
     let word = typed.rsplit([' ', '|']).next().unwrap_or_default().trim_start_matches('!');
     let candidates = match word.split_once(':') {
-        Some((key, value)) => ranked(values(key, analysis), value).iter().map(|value| format!("{key}:{}", quoted(value))).collect(),
+        Some((key, value)) => {
+            ranked(values(key, analysis), value).iter().map(|value| format!("{key}:{}", quoted(value))).collect()
+        }
         None => {
             let keys = IndexTest::KEYS.into_iter().chain(Field::ALL.map(Field::key)).map(|key| format!("{key}:"));
             ranked(keys.chain(["dur>".to_owned()]).collect(), word)
@@ -33,7 +35,10 @@ pub fn complete(typed: &str, analysis: &Analysis) -> (usize, Vec<String>) {
 
 fn ranked(candidates: Vec<String>, typed: &str) -> Vec<String> {
     let matcher = SkimMatcherV2::default().ignore_case();
-    let mut scored: Vec<_> = candidates.into_iter().filter_map(|candidate| Some((matcher.fuzzy_match(&candidate, typed)?, candidate))).collect();
+    let mut scored: Vec<_> = candidates
+        .into_iter()
+        .filter_map(|candidate| Some((matcher.fuzzy_match(&candidate, typed)?, candidate)))
+        .collect();
     scored.sort_by_key(|(score, _)| Reverse(*score));
     scored.into_iter().map(|(_, candidate)| candidate).collect()
 }

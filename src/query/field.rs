@@ -39,7 +39,17 @@ pub struct FieldTest {
 }
 
 impl Field {
-    pub const ALL: [Self; 9] = [Self::Verb, Self::Resource, Self::Namespace, Self::Agent, Self::Client, Self::Address, Self::Webhook, Self::File, Self::Template];
+    pub const ALL: [Self; 9] = [
+        Self::Verb,
+        Self::Resource,
+        Self::Namespace,
+        Self::Agent,
+        Self::Client,
+        Self::Address,
+        Self::Webhook,
+        Self::File,
+        Self::Template,
+    ];
 
     pub fn key(self) -> &'static str {
         ["verb", "resource", "ns", "agent", "client", "ip", "webhook", "file", "template"][self as usize]
@@ -54,7 +64,7 @@ impl Field {
         let mut test = |value: &[u8]| !value.is_empty() && test(value);
         match self {
             Self::File => event.site().is_some_and(|site| test(&site)),
-            Self::Webhook => event.kind.is_klog() && contains(event.raw, webhook::TELLTALE) && any_webhook(event, test),
+            Self::Webhook => event.kind.is_klog() && any_webhook(event, test),
             Self::Template => {
                 let mut text = Vec::new();
                 template::write(event.kind, event.message(), &mut text);
@@ -81,6 +91,9 @@ impl Field {
 /// The webhook that an event reports as failed, or that its trace waited for.
 fn any_webhook(event: EventText<'_>, mut test: impl FnMut(&[u8]) -> bool) -> bool {
     let message = event.message();
+    if !contains(message, webhook::TELLTALE) && !webhook::is_match_condition_error(klog::gist(message)) {
+        return false;
+    }
     if webhook::failure(klog::gist(message)).is_some_and(|failure| test(&failure.full_name())) {
         return true;
     }
@@ -106,13 +119,16 @@ impl FieldTest {
     }
 
     fn position_in(&self, text: &[u8]) -> Option<usize> {
-        text.windows(self.wanted.len().max(1)).position(|window| self.wanted.is_empty() || window.eq_ignore_ascii_case(self.wanted.as_bytes()))
+        text.windows(self.wanted.len().max(1))
+            .position(|window| self.wanted.is_empty() || window.eq_ignore_ascii_case(self.wanted.as_bytes()))
     }
 
     pub fn matches(&self, event: EventText<'_>) -> bool {
         self.field.any_value(event, |value| match self.extent {
             Extent::Whole => value.eq_ignore_ascii_case(self.wanted.as_bytes()),
-            Extent::Start => value.get(..self.wanted.len()).is_some_and(|start| start.eq_ignore_ascii_case(self.wanted.as_bytes())),
+            Extent::Start => {
+                value.get(..self.wanted.len()).is_some_and(|start| start.eq_ignore_ascii_case(self.wanted.as_bytes()))
+            }
             Extent::Anywhere => self.position_in(value).is_some(),
         })
     }

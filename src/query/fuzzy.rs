@@ -40,7 +40,11 @@ impl Fuzzy {
 
     /// How many bytes of `text` it takes to meet all the letters.
     #[inline]
-    fn reach<'a>(&self, mut letters: impl Iterator<Item = &'a u8>, text: impl Iterator<Item = &'a u8>) -> Option<usize> {
+    fn reach<'a>(
+        &self,
+        mut letters: impl Iterator<Item = &'a u8>,
+        text: impl Iterator<Item = &'a u8>,
+    ) -> Option<usize> {
         let Some(mut wanted) = letters.next() else { return Some(0) };
         for (passed, &byte) in text.enumerate() {
             if *wanted == if self.ignores_case { byte.to_ascii_lowercase() } else { byte } {
@@ -54,7 +58,10 @@ impl Fuzzy {
     }
 
     pub fn highlights(&self, text: &str) -> Vec<Range<usize>> {
-        let Some((start, span)) = self.find(text.as_bytes()).and_then(|span| Some((span.start, text.get(span)?))) else { return Vec::new() };
+        let Some((start, span)) = self.find(text.as_bytes()).and_then(|span| Some((span.start, text.get(span)?)))
+        else {
+            return Vec::new();
+        };
         let (_, chosen) = SkimMatcherV2::default().smart_case().fuzzy_indices(span, &self.letters).unwrap_or_default();
         let letters = span.char_indices().enumerate().filter(|(index, _)| chosen.contains(index));
         letters.map(|(_, (at, letter))| start + at..start + at + letter.len_utf8()).collect()

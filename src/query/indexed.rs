@@ -21,7 +21,8 @@ pub enum Is {
 }
 
 impl Is {
-    pub const NAMES: [(&str, Self); 3] = [("slow", Self::Slow), ("webhook", Self::Webhook), ("milestone", Self::Milestone)];
+    pub const NAMES: [(&str, Self); 3] =
+        [("slow", Self::Slow), ("webhook", Self::Webhook), ("milestone", Self::Milestone)];
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -42,7 +43,8 @@ impl IndexTest {
 
     /// From the text after `dur`.
     pub fn duration(comparison: &str) -> Result<Self, Hint> {
-        let (operator, length) = comparison.split_at(comparison.find(|character| !"<>=".contains(character)).unwrap_or(comparison.len()));
+        let (operator, length) =
+            comparison.split_at(comparison.find(|character| !"<>=".contains(character)).unwrap_or(comparison.len()));
         let (tick, longest) = (Micros(1), Micros(i64::MAX));
         match (operator, stamp::duration(length.as_bytes())) {
             (">", Some(length)) => Ok(Self::Duration(length + tick, longest)),
@@ -58,12 +60,26 @@ impl IndexTest {
         let one_of = |names: &[&str]| Hint(format!("{key}: takes {}", names.join(", ")));
         match key {
             "level" => {
-                let severity = Severity::ALL.into_iter().find(|severity| !lower.is_empty() && severity.name().starts_with(&lower));
+                let severity =
+                    Severity::ALL.into_iter().find(|severity| !lower.is_empty() && severity.name().starts_with(&lower));
                 severity.map(Self::Level).ok_or_else(|| one_of(&Severity::ALL.map(Severity::name)))
             }
-            "is" => Is::NAMES.iter().find(|(name, _)| *name == lower).map(|&(_, is)| Self::Is(is)).ok_or_else(|| one_of(&Is::NAMES.map(|(name, _)| name))),
-            "phase" => PhaseName::ALL.into_iter().find(|phase| phase.name() == lower).map(Self::Phase).ok_or_else(|| one_of(&PhaseName::ALL.map(PhaseName::name))),
-            "boot" => value.parse().ok().and_then(|number: usize| number.checked_sub(1)).map(Self::Boot).ok_or_else(|| "boot: takes a number from 1".into()),
+            "is" => Is::NAMES
+                .iter()
+                .find(|(name, _)| *name == lower)
+                .map(|&(_, is)| Self::Is(is))
+                .ok_or_else(|| one_of(&Is::NAMES.map(|(name, _)| name))),
+            "phase" => PhaseName::ALL
+                .into_iter()
+                .find(|phase| phase.name() == lower)
+                .map(Self::Phase)
+                .ok_or_else(|| one_of(&PhaseName::ALL.map(PhaseName::name))),
+            "boot" => value
+                .parse()
+                .ok()
+                .and_then(|number: usize| number.checked_sub(1))
+                .map(Self::Boot)
+                .ok_or_else(|| "boot: takes a number from 1".into()),
             "after" => value.parse().map(Self::After),
             "before" => value.parse().map(Self::Before),
             _ if value.is_empty() => Err(Hint(format!("{key}: needs a value"))),
@@ -77,10 +93,21 @@ impl IndexTest {
             Self::Level(least) => log.positions_where(|event| event.severity() >= least),
             Self::Is(Is::Slow) => log.positions_of(log.requests.rows.iter().map(|request| request.event)),
             Self::Is(Is::Webhook) => log.positions_where(|event| event.reports_webhook()),
-            Self::Is(Is::Milestone) => log.positions_of(log.boots.iter().flat_map(|boot| boot.milestones.iter().map(|milestone| boot.id(milestone.at.ordinal)))),
-            Self::Duration(least, most) => log.positions_where(|event| event.duration().is_some_and(|duration| least <= duration && duration <= most)),
-            Self::Phase(name) => stretches(log, log.boots.iter().filter_map(|boot| boot.phase(name).map(|phase| (&**boot, phase.events.clone(), phase.span)))),
-            Self::Boot(index) => stretches(log, log.boots.get(index).map(|boot| (&**boot, boot.events.clone(), boot.span)).into_iter()),
+            Self::Is(Is::Milestone) => log.positions_of(
+                log.boots.iter().flat_map(|boot| boot.milestones.iter().map(|milestone| boot.id(milestone.at.ordinal))),
+            ),
+            Self::Duration(least, most) => log.positions_where(|event| {
+                event.duration().is_some_and(|duration| least <= duration && duration <= most)
+            }),
+            Self::Phase(name) => stretches(
+                log,
+                log.boots
+                    .iter()
+                    .filter_map(|boot| boot.phase(name).map(|phase| (&**boot, phase.events.clone(), phase.span))),
+            ),
+            Self::Boot(index) => {
+                stretches(log, log.boots.get(index).map(|boot| (&**boot, boot.events.clone(), boot.span)).into_iter())
+            }
             Self::Source(ref wanted) => log.positions(|_, source| {
                 let mut all = Bitmap::empty(source.index.events.len());
                 all.fill(0..usize::MAX, is_named(log, source, wanted));
@@ -106,7 +133,9 @@ fn stretches<'a>(log: &Log, stretches: impl Iterator<Item = (&'a Boot, Range<u32
     spans.dedup_by(|later, earlier| later.touches(*earlier).then(|| *earlier = earlier.hull(*later)).is_some());
     log.positions(|index, source| {
         if log.roles[index] != Role::Apiserver {
-            let covers = |time: Time| spans.get(spans.partition_point(|span| span.end < time)).is_some_and(|span| span.contains(time));
+            let covers = |time: Time| {
+                spans.get(spans.partition_point(|span| span.end < time)).is_some_and(|span| span.contains(time))
+            };
             return Bitmap::from_slices(source.index.events.slices(), |event| covers(event.time));
         }
         let mut own = Bitmap::empty(source.index.events.len());

@@ -56,7 +56,19 @@ impl Query {
     /// The same query with its plain words made fuzzy, if it has any.
     pub fn fuzzy_form(&self) -> Option<String> {
         let is_word = |term: &Term| !term.negated && matches!(term.test, Test::Text(TextTest::Substring(_)));
-        let rewritten = |term: &Term| format!("{}{}", if is_word(term) { "~" } else if term.negated { "!" } else { "" }, term.written);
+        let rewritten = |term: &Term| {
+            format!(
+                "{}{}",
+                if is_word(term) {
+                    "~"
+                } else if term.negated {
+                    "!"
+                } else {
+                    ""
+                },
+                term.written
+            )
+        };
         let clauses = self.clauses.iter().map(|clause| clause.iter().map(rewritten).collect::<Vec<_>>().join("|"));
         self.terms().any(is_word).then(|| clauses.collect::<Vec<_>>().join(" "))
     }

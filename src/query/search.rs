@@ -66,7 +66,13 @@ struct Worker {
 
 impl Searcher {
     /// The positions of the matching events, or `None` if the listener stopped the search.
-    pub fn run(&mut self, log: &Log, query: &Query, near: Option<EventId>, listener: &mut dyn Listener) -> io::Result<Option<Bitmap>> {
+    pub fn run(
+        &mut self,
+        log: &Log,
+        query: &Query,
+        near: Option<EventId>,
+        listener: &mut dyn Listener,
+    ) -> io::Result<Option<Bitmap>> {
         let mut terms: Vec<(&str, &TextTest)> = Vec::new();
         for term in query.terms() {
             if let Test::Text(test) = &term.test
@@ -88,7 +94,11 @@ impl Searcher {
         let (mut failure, mut cancelled, mut next_report) = (None, false, Instant::now() + FIRST_REPORT);
         parallel::ordered(
             parallel::cores().min(batches.len()),
-            || Worker { tests: terms.iter().map(|(_, test)| (*test).clone()).collect(), hits: vec![Vec::new(); terms.len()], ..Worker::default() },
+            || Worker {
+                tests: terms.iter().map(|(_, test)| (*test).clone()).collect(),
+                hits: vec![Vec::new(); terms.len()],
+                ..Worker::default()
+            },
             |worker| batches.next().map(|batch| (worker.source, worker.events) = batch).is_some(),
             |worker| match log.sources[worker.source].read_batch(worker.events.clone(), &mut worker.buffer) {
                 Ok(batch) => worker.tests.iter().zip(&mut worker.hits).for_each(|(test, hits)| test.scan(&batch, hits)),
@@ -107,7 +117,10 @@ impl Searcher {
                 }
                 if !cancelled && listener.wants_partial() && Instant::now() >= next_report {
                     let began = Instant::now();
-                    listener.partial(self.combine(log, query, &indexed).and(&log.positions(|_, source| self.searched(source, current))));
+                    listener.partial(
+                        self.combine(log, query, &indexed)
+                            .and(&log.positions(|_, source| self.searched(source, current))),
+                    );
                     next_report = Instant::now() + REPORT_EVERY.max(began.elapsed() * 10);
                 }
                 if cancelled { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
@@ -145,7 +158,9 @@ impl Searcher {
             }
         }
         if let Some(near) = near.map(|id| log.position(id)) {
-            batches.sort_by_cached_key(|(source, batch)| log.position(EventId::new(*source, batch.start.midpoint(batch.end))).abs_diff(near));
+            batches.sort_by_cached_key(|(source, batch)| {
+                log.position(EventId::new(*source, batch.start.midpoint(batch.end))).abs_diff(near)
+            });
         }
         batches
     }
@@ -153,11 +168,15 @@ impl Searcher {
     fn combine(&self, log: &Log, query: &Query, indexed: &HashMap<&str, Bitmap>) -> Bitmap {
         let of_term = |term: &Term| {
             let scans = self.scans.iter().find(|(written, _)| *written == term.written).map(|(_, scans)| scans);
-            let hits = |_, source: &Source| scans.and_then(|scans| scans.get(&source.identity)).map(|scan| scan.hits.clone()).unwrap_or_default();
+            let hits = |_, source: &Source| {
+                scans.and_then(|scans| scans.get(&source.identity)).map(|scan| scan.hits.clone()).unwrap_or_default()
+            };
             let matches = indexed.get(term.written.as_str()).cloned().unwrap_or_else(|| log.positions(hits));
             if term.negated { matches.inverted() } else { matches }
         };
-        let of_clause = |clause: &Vec<Term>| clause.iter().fold(Bitmap::empty(log.event_count()), |any, term| any.or(&of_term(term)));
+        let of_clause = |clause: &Vec<Term>| {
+            clause.iter().fold(Bitmap::empty(log.event_count()), |any, term| any.or(&of_term(term)))
+        };
         query.clauses.iter().fold(Bitmap::full(log.event_count()), |all, clause| all.and(&of_clause(clause)))
     }
 }

@@ -94,7 +94,9 @@ fn value(text: &str) -> Result<(String, &str), Hint> {
     while let Some((at, character)) = characters.next() {
         match character {
             '"' => return Ok((phrase, &quoted[at + 1..])),
-            '\\' => phrase.push(characters.next_if(|(_, next)| matches!(next, '"' | '\\')).map_or('\\', |(_, next)| next)),
+            '\\' => {
+                phrase.push(characters.next_if(|(_, next)| matches!(next, '"' | '\\')).map_or('\\', |(_, next)| next))
+            }
             _ => phrase.push(character),
         }
     }
@@ -104,7 +106,11 @@ fn value(text: &str) -> Result<(String, &str), Hint> {
 /// `/…/`. It may hold spaces only if it holds no other slash, so that two paths stay two terms.
 fn regex(text: &str) -> Option<(&str, &str)> {
     let body = text.strip_prefix('/')?;
-    let mut slashes = body.match_indices('/').map(|(at, _)| at).filter(|&at| !body[..at].ends_with('\\') || body[..at].ends_with("\\\\")).enumerate();
+    let mut slashes = body
+        .match_indices('/')
+        .map(|(at, _)| at)
+        .filter(|&at| !body[..at].ends_with('\\') || body[..at].ends_with("\\\\"))
+        .enumerate();
     let (earlier_slashes, end) = slashes.find(|&(_, at)| body[at + 1..].chars().next().is_none_or(ends_term))?;
     let is_one_term = earlier_slashes == 0 || !body[..end].contains(char::is_whitespace);
     (end > 0 && is_one_term).then(|| (&body[..end], &body[end + 1..]))
@@ -112,5 +118,9 @@ fn regex(text: &str) -> Option<(&str, &str)> {
 
 /// A value as it must be typed to be read back whole.
 pub fn quoted(value: &str) -> String {
-    if value.contains(ends_term) || value.starts_with('"') { format!("\"{}\"", value.replace('\\', "\\\\").replace('"', "\\\"")) } else { value.to_owned() }
+    if value.contains(ends_term) || value.starts_with('"') {
+        format!("\"{}\"", value.replace('\\', "\\\\").replace('"', "\\\""))
+    } else {
+        value.to_owned()
+    }
 }

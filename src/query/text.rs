@@ -78,7 +78,9 @@ impl TextTest {
 
     pub fn highlights(&self, text: &str) -> Vec<Range<usize>> {
         match self {
-            Self::Substring(regex) | Self::Regex(regex) => regex.find_iter(text.as_bytes()).map(|found| found.range()).take(256).collect(),
+            Self::Substring(regex) | Self::Regex(regex) => {
+                regex.find_iter(text.as_bytes()).map(|found| found.range()).take(256).collect()
+            }
             Self::Fuzzy(fuzzy) => fuzzy.highlights(text),
             Self::Field(field) => field.highlights(text),
         }

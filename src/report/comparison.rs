@@ -17,7 +17,9 @@ pub fn request_measures(comparison: &Comparison) -> [(&'static str, [String; 2])
     let worst = |side: Side| {
         let (analysis, log) = (&comparison.analyses[side], &comparison.runs[side].log);
         let request = analysis.requests().max_by_key(|request| request.duration());
-        request.map_or("-".to_owned(), |request| format!("{} {} {}", request.duration(), log.name(request.verb), log.name(request.resource)))
+        request.map_or("-".to_owned(), |request| {
+            format!("{} {} {}", request.duration(), log.name(request.verb), log.name(request.resource))
+        })
     };
     [
         ("slow requests", comparison.analyses.each_ref().map(|analysis| grouped(analysis.rows.len()))),
@@ -33,20 +35,36 @@ pub fn document(comparison: &Comparison, top: usize) -> Document {
     let boot_row = |side: Side| {
         let (boot, run) = (comparison.boot(side), &comparison.runs[side]);
         let version = boot.version.as_deref().unwrap_or("-").to_owned();
-        vec![side.name().to_owned(), run.name(), version, boot.readiness(), boot.span.duration().to_string(), boot.ending.name().to_owned()]
+        vec![
+            side.name().to_owned(),
+            run.name(),
+            version,
+            boot.readiness(),
+            boot.span.duration().to_string(),
+            boot.ending.name().to_owned(),
+        ]
     };
     document.table(&["", "boot", "version", "readiness", ">length", "end"], Side::BOTH.into_iter().map(boot_row), 0);
     document.findings(comparison.findings.iter().map(|(_, finding)| finding), top, "No difference stands out.");
     document.heading("Phases");
     let rows = comparison.phases.iter().map(|phase| {
         let delta = phase.delta().map_or("-".to_owned(), Micros::signed);
-        vec![phase.name.name().to_owned(), or_dash(phase.durations[Side::A]), or_dash(phase.durations[Side::B]), delta, phase.remark()]
+        vec![
+            phase.name.name().to_owned(),
+            or_dash(phase.durations[Side::A]),
+            or_dash(phase.durations[Side::B]),
+            delta,
+            phase.remark(),
+        ]
     });
     document.table(&["phase", ">A", ">B", ">delta", ""], rows, 0);
     if !comparison.baseline.is_empty() {
         document.heading(format!("Baseline: B against {} other boots", comparison.baseline_boots));
         let rows = comparison.baseline.iter().map(|typical| {
-            let [median, min, max] = typical.others.map_or([None; 3], |others| [others.median, others.min, others.max].map(Some)).map(or_dash);
+            let [median, min, max] = typical
+                .others
+                .map_or([None; 3], |others| [others.median, others.min, others.max].map(Some))
+                .map(or_dash);
             vec![typical.name.name().to_owned(), median, min, max, or_dash(typical.last), typical.verdict()]
         });
         document.table(&["phase", ">median", ">min", ">max", ">B", ""], rows, 0);
@@ -54,22 +72,43 @@ pub fn document(comparison: &Comparison, top: usize) -> Document {
     document.heading("Segments between shared milestones (* accounts for most of the difference)");
     let rows = comparison.segments.iter().map(|segment| {
         let [a, b] = segment.spans.map(|span| span.duration().to_string());
-        vec![if segment.stands_out { "*" } else { "" }.to_owned(), segment.to.to_string(), a, b, segment.delta().signed(), segment.remark()]
+        vec![
+            if segment.stands_out { "*" } else { "" }.to_owned(),
+            segment.to.to_string(),
+            a,
+            b,
+            segment.delta().signed(),
+            segment.remark(),
+        ]
     });
     document.table(&["", "up to", ">A", ">B", ">delta", ""], rows, 0);
     document.heading("Requests");
-    document.table(&["", "A", "B"], request_measures(comparison).into_iter().map(|(name, [a, b])| vec![name.to_owned(), a, b]), 0);
+    document.table(
+        &["", "A", "B"],
+        request_measures(comparison).into_iter().map(|(name, [a, b])| vec![name.to_owned(), a, b]),
+        0,
+    );
     if !comparison.webhooks.is_empty() {
         document.heading("Webhook failures");
         let rows = comparison.webhooks.iter().take(top).map(|delta| {
             let [a, b] = delta.calls.map(grouped);
-            vec![delta.name.to_string(), delta.outcome.name().to_owned(), delta.cause.name().to_owned(), a, b, delta.change().to_owned()]
+            vec![
+                delta.name.to_string(),
+                delta.outcome.name().to_owned(),
+                delta.cause.name().to_owned(),
+                a,
+                b,
+                delta.change().to_owned(),
+            ]
         });
         document.table(&["webhook", "outcome", "cause", ">A", ">B", ""], rows, comparison.webhooks.len());
     }
     for (side, tallies) in Side::BOTH.into_iter().zip(&comparison.only_in).filter(|(_, tallies)| !tallies.is_empty()) {
         document.heading(format!("Messages only in {}", side.name()));
-        let rows = tallies.iter().take(top).map(|tally| vec![grouped(tally.count), tally.severity.letter().to_owned(), tally.template.clone()]);
+        let rows = tallies
+            .iter()
+            .take(top)
+            .map(|tally| vec![grouped(tally.count), tally.severity.letter().to_owned(), tally.template.clone()]);
         document.table(&[">count", "", "template"], rows, tallies.len());
     }
     document
@@ -81,30 +120,46 @@ pub fn write_json(comparison: &Comparison, top: usize, out: &mut dyn Write) -> i
     for (key, side) in [("a", Side::A), ("b", Side::B)] {
         object.value(key, summary_json::boot(&comparison.runs[side].log, comparison.boot(side)))?;
     }
-    object.list("findings", comparison.findings.iter().take(top).map(|(side, finding)| {
-        let mut finding = summary_json::finding(&comparison.runs[*side].log, finding);
-        finding["side"] = side.name().to_lowercase().into();
-        finding
-    }))?;
-    object.list("phases", comparison.phases.iter().map(|phase| json!({
-        "name": phase.name.name(),
-        "a_s": seconds(phase.durations[Side::A]),
-        "b_s": seconds(phase.durations[Side::B]),
-        "delta_s": seconds(phase.delta()),
-        "a_stalled_s": seconds(phase.stalled[Side::A]),
-        "b_stalled_s": seconds(phase.stalled[Side::B]),
-    })))?;
-    object.list("segments", comparison.segments.iter().map(|segment| json!({
-        "from": *segment.from,
-        "to": *segment.to,
-        "a_s": seconds(segment.spans[Side::A].duration()),
-        "b_s": seconds(segment.spans[Side::B].duration()),
-        "delta_s": seconds(segment.delta()),
-        "a_stalled_s": seconds(segment.stalled[Side::A]),
-        "b_stalled_s": seconds(segment.stalled[Side::B]),
-    })))?;
+    object.list(
+        "findings",
+        comparison.findings.iter().take(top).map(|(side, finding)| {
+            let mut finding = summary_json::finding(&comparison.runs[*side].log, finding);
+            finding["side"] = side.name().to_lowercase().into();
+            finding
+        }),
+    )?;
+    object.list(
+        "phases",
+        comparison.phases.iter().map(|phase| {
+            json!({
+                "name": phase.name.name(),
+                "a_s": seconds(phase.durations[Side::A]),
+                "b_s": seconds(phase.durations[Side::B]),
+                "delta_s": seconds(phase.delta()),
+                "a_stalled_s": seconds(phase.stalled[Side::A]),
+                "b_stalled_s": seconds(phase.stalled[Side::B]),
+            })
+        }),
+    )?;
+    object.list(
+        "segments",
+        comparison.segments.iter().map(|segment| {
+            json!({
+                "from": *segment.from,
+                "to": *segment.to,
+                "a_s": seconds(segment.spans[Side::A].duration()),
+                "b_s": seconds(segment.spans[Side::B].duration()),
+                "delta_s": seconds(segment.delta()),
+                "a_stalled_s": seconds(segment.stalled[Side::A]),
+                "b_stalled_s": seconds(segment.stalled[Side::B]),
+            })
+        }),
+    )?;
     let requests = comparison.analyses.each_ref().map(|analysis| {
-        let slowest = analysis.slowest(0..analysis.rows.len(), 1).first().map(|&index| summary_json::request(analysis, index as usize));
+        let slowest = analysis
+            .slowest(0..analysis.rows.len(), 1)
+            .first()
+            .map(|&index| summary_json::request(analysis, index as usize));
         json!({ "count": analysis.rows.len(), "stalled_s": seconds(analysis.stalls.total()), "slowest": slowest })
     });
     object.value("slow_requests", Value::from_iter(["a", "b"].into_iter().zip(requests)))?;
@@ -113,16 +168,26 @@ pub fn write_json(comparison: &Comparison, top: usize, out: &mut dyn Write) -> i
     })))?;
     for (key, side) in [("only_in_a", Side::A), ("only_in_b", Side::B)] {
         let tallies = comparison.only_in[side].iter().take(top);
-        object.list(key, tallies.map(|tally| json!({ "template": tally.template, "severity": tally.severity.name(), "count": tally.count })))?;
+        object.list(
+            key,
+            tallies.map(
+                |tally| json!({ "template": tally.template, "severity": tally.severity.name(), "count": tally.count }),
+            ),
+        )?;
     }
     if !comparison.baseline.is_empty() {
-        object.list("baseline", comparison.baseline.iter().map(|typical| json!({
-            "name": typical.name.name(),
-            "median_s": seconds(typical.others.map(|others| others.median)),
-            "min_s": seconds(typical.others.map(|others| others.min)),
-            "max_s": seconds(typical.others.map(|others| others.max)),
-            "b_s": seconds(typical.last),
-        })))?;
+        object.list(
+            "baseline",
+            comparison.baseline.iter().map(|typical| {
+                json!({
+                    "name": typical.name.name(),
+                    "median_s": seconds(typical.others.map(|others| others.median)),
+                    "min_s": seconds(typical.others.map(|others| others.min)),
+                    "max_s": seconds(typical.others.map(|others| others.max)),
+                    "b_s": seconds(typical.last),
+                })
+            }),
+        )?;
     }
     object.end()
 }

@@ -48,17 +48,22 @@ impl Condition {
             Self::Ready(_) if boots.is_empty() => Some("ready is unknown: the log has no boot".to_owned()),
             Self::Ready(limit) => {
                 // A log may begin with the end of an earlier life, which says nothing about booting.
-                let judged = analysis.scope.boots().filter(|(_, boot)| !boot.partial || boots.iter().all(|boot| boot.partial));
+                let judged =
+                    analysis.scope.boots().filter(|(_, boot)| !boot.partial || boots.iter().all(|boot| boot.partial));
                 judged.into_iter().find_map(|(index, boot)| match boot.ready_time() {
                     Some(ready) => over(&format!("ready of boot {}", index + 1), ready, limit),
                     None => Some(format!("ready of boot {} is unknown: {}", index + 1, boot.readiness())),
                 })
             }
-            Self::Slowest(limit) => over("slowest", analysis.requests().map(|request| request.duration()).max()?, limit),
+            Self::Slowest(limit) => {
+                over("slowest", analysis.requests().map(|request| request.duration()).max()?, limit)
+            }
             Self::Stalled(limit) => over("stalled", analysis.stalls.total(), limit),
             Self::SlowRequests(limit) => over("slow-requests", analysis.rows.len(), limit),
             Self::WebhookFailures(limit) => over("webhook-failures", analysis.webhooks.failure_count(), limit),
-            Self::Fatal(limit) => over("fatal", boots.iter().filter(|boot| boot.ending == Ending::Fatal).count(), limit),
+            Self::Fatal(limit) => {
+                over("fatal", boots.iter().filter(|boot| boot.ending == Ending::Fatal).count(), limit)
+            }
         }
     }
 }
@@ -71,7 +76,10 @@ impl FromStr for Regression {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let percent = text.replace(' ', "").strip_prefix("regression>").and_then(|limit| limit.strip_suffix('%')?.parse::<f64>().ok());
+        let percent = text
+            .replace(' ', "")
+            .strip_prefix("regression>")
+            .and_then(|limit| limit.strip_suffix('%')?.parse::<f64>().ok());
         percent.filter(|percent| percent.is_finite()).map(Self).ok_or("expected a limit such as regression>20%")
     }
 }
@@ -83,7 +91,8 @@ impl Regression {
             [None, _] => None,
             [Some(a), Some(b)] => {
                 let percent = 100.0 * (b - a).share_of(a.max(Micros(1)));
-                (percent > self.0).then(|| format!("regression is {percent:.0}% (ready in {b} against {a}), over {}%", self.0))
+                (percent > self.0)
+                    .then(|| format!("regression is {percent:.0}% (ready in {b} against {a}), over {}%", self.0))
             }
         }
     }

@@ -50,7 +50,11 @@ impl Document {
     pub fn findings<'a>(&mut self, findings: impl ExactSizeIterator<Item = &'a Finding>, top: usize, if_none: &str) {
         self.heading("Findings");
         let total = findings.len();
-        self.0.push(if total == 0 { Block::Paragraph(if_none.to_owned()) } else { Block::Findings(findings.take(top).cloned().collect()) });
+        self.0.push(if total == 0 {
+            Block::Paragraph(if_none.to_owned())
+        } else {
+            Block::Findings(findings.take(top).cloned().collect())
+        });
         self.more(total.saturating_sub(top));
     }
 
@@ -69,7 +73,9 @@ impl Document {
     }
 
     pub fn write(&self, markup: Markup, out: &mut dyn Write) -> io::Result<()> {
-        self.0.iter().try_for_each(|block| if markup == Markup::Text { write_text(block, out) } else { write_markdown(block, out) })
+        self.0.iter().try_for_each(|block| {
+            if markup == Markup::Text { write_text(block, out) } else { write_markdown(block, out) }
+        })
     }
 }
 
@@ -99,9 +105,12 @@ fn write_text(block: &Block, out: &mut dyn Write) -> io::Result<()> {
         }),
         Block::Table(header, rows) => {
             let titles = header.iter().map(|title| title.trim_start_matches('>').to_owned()).collect();
-            let cells = |row: &Vec<String>| row.iter().map(|cell| shorten(&line(cell), LONGEST_CELL).into_owned()).collect::<Vec<_>>();
+            let cells = |row: &Vec<String>| {
+                row.iter().map(|cell| shorten(&line(cell), LONGEST_CELL).into_owned()).collect::<Vec<_>>()
+            };
             let rows: Vec<Vec<String>> = std::iter::once(titles).chain(rows.iter().map(cells)).collect();
-            let widths: Vec<usize> = (0..header.len()).map(|column| rows.iter().map(|row| row[column].width()).max().unwrap_or(0)).collect();
+            let widths: Vec<usize> =
+                (0..header.len()).map(|column| rows.iter().map(|row| row[column].width()).max().unwrap_or(0)).collect();
             rows.iter().try_for_each(|row| {
                 let padded = |(column, cell): (usize, &String)| {
                     let padding = " ".repeat(widths[column] - cell.width());
@@ -117,7 +126,8 @@ fn write_text(block: &Block, out: &mut dyn Write) -> io::Result<()> {
 fn markdown(text: &str) -> String {
     let (text, mut escaped) = (line(text), String::new());
     for (at, character) in text.char_indices() {
-        let opens_link = character == ':' && text[at..].starts_with("://") || character == '.' && text[..at].ends_with("www");
+        let opens_link =
+            character == ':' && text[at..].starts_with("://") || character == '.' && text[..at].ends_with("www");
         let opens_list = at == 0 && "-+=".contains(character);
         match character {
             '<' => escaped += "&lt;",
@@ -135,16 +145,32 @@ fn write_markdown(block: &Block, out: &mut dyn Write) -> io::Result<()> {
         Block::Title(text) => writeln!(out, "# {}", markdown(text)),
         Block::Heading(text) => writeln!(out, "\n## {}", markdown(text)),
         Block::Paragraph(text) => writeln!(out, "\n{}", markdown(text)),
-        Block::Bullets(items) => writeln!(out, "\n{}", items.iter().map(|item| format!("- {}", markdown(item))).collect::<Vec<_>>().join("\n")),
+        Block::Bullets(items) => writeln!(
+            out,
+            "\n{}",
+            items.iter().map(|item| format!("- {}", markdown(item))).collect::<Vec<_>>().join("\n")
+        ),
         Block::Findings(findings) => findings.iter().enumerate().try_for_each(|(index, finding)| {
             let command = finding.command.as_ref().map(|command| format!(" `{command}`")).unwrap_or_default();
-            writeln!(out, "\n{}. {} **Next:** {}{command}", index + 1, markdown(&finding.text), markdown(&finding.advice))
+            writeln!(
+                out,
+                "\n{}. {} **Next:** {}{command}",
+                index + 1,
+                markdown(&finding.text),
+                markdown(&finding.advice)
+            )
         }),
         Block::Table(header, rows) => {
             let titles: Vec<_> = header.iter().map(|title| title.trim_start_matches('>')).collect();
             let rules: Vec<_> = header.iter().map(|title| if title.starts_with('>') { "--:" } else { "---" }).collect();
             writeln!(out, "\n| {} |\n| {} |", titles.join(" | "), rules.join(" | "))?;
-            rows.iter().try_for_each(|row| writeln!(out, "| {} |", row.iter().map(|cell| markdown(&shorten(cell, LONGEST_CELL))).collect::<Vec<_>>().join(" | ")))
+            rows.iter().try_for_each(|row| {
+                writeln!(
+                    out,
+                    "| {} |",
+                    row.iter().map(|cell| markdown(&shorten(cell, LONGEST_CELL))).collect::<Vec<_>>().join(" | ")
+                )
+            })
         }
     }
 }

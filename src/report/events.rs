@@ -20,14 +20,23 @@ pub fn cut_notice() -> String {
 }
 
 /// Visits events, reading ahead where the next one is likely to be close.
-fn for_each(log: &Log, positions: impl Iterator<Item = usize>, mut visit: impl FnMut(EventId, EventText<'_>) -> io::Result<()>) -> io::Result<()> {
-    let (mut ids, mut buffer, mut run) = (positions.map(|position| log.at(position)).peekable(), Vec::new(), Vec::new());
+fn for_each(
+    log: &Log,
+    positions: impl Iterator<Item = usize>,
+    mut visit: impl FnMut(EventId, EventText<'_>) -> io::Result<()>,
+) -> io::Result<()> {
+    let (mut ids, mut buffer, mut run) =
+        (positions.map(|position| log.at(position)).peekable(), Vec::new(), Vec::new());
     while let Some(first) = ids.next() {
         let limit = log.event(first).offset() + BATCH_BYTES as u64;
         run.clear();
         run.push(first);
-        run.extend(std::iter::from_fn(|| ids.next_if(|&next| next.source == first.source && log.event(next).offset() < limit)));
-        let batch = log.source(first).read_batch(first.ordinal as usize..run[run.len() - 1].ordinal as usize + 1, &mut buffer)?;
+        run.extend(std::iter::from_fn(|| {
+            ids.next_if(|&next| next.source == first.source && log.event(next).offset() < limit)
+        }));
+        let batch = log
+            .source(first)
+            .read_batch(first.ordinal as usize..run[run.len() - 1].ordinal as usize + 1, &mut buffer)?;
         run.iter().try_for_each(|&id| visit(id, batch.event(id.ordinal as usize)))?;
     }
     Ok(())
@@ -51,7 +60,8 @@ pub fn write_json(log: &Log, positions: impl Iterator<Item = usize>, out: &mut d
             "file": text.site().map(|site| lossy(&site)),
             "message": text.restored_message(),
         });
-        if let Some(line) = JsonLine::parse(text.raw).filter(|line| event.kind == Kind::Foreign && !line.msg.is_empty()) {
+        if let Some(line) = JsonLine::parse(text.raw).filter(|line| event.kind == Kind::Foreign && !line.msg.is_empty())
+        {
             object["summary"] = line.msg.into();
         }
         if event.is_oversized() {

@@ -55,7 +55,8 @@ impl Exporter<'_> {
 
     fn request(&mut self, index: usize) -> Vec<Value> {
         let (log, request) = (self.analysis.log(), self.analysis.request(index));
-        let (source, text) = (request.event.source as usize, RequestText::read(log, self.analysis.rows[index] as usize));
+        let (source, text) =
+            (request.event.source as usize, RequestText::read(log, self.analysis.rows[index] as usize));
         let mut events = Vec::new();
         let mut take_track = |tracks: &mut Vec<Tracks>| {
             let (track, is_new) = tracks[source].take(request.span);
@@ -64,17 +65,24 @@ impl Exporter<'_> {
         };
         // Each lane is a track and the ends of the slices open on it.
         let mut lanes = vec![(take_track(&mut self.tracks), vec![request.span.end])];
-        let mut args = Value::from_iter(Spent::ALL.map(|spent| (format!("{}_s", spent.name()), seconds(request.time(spent)))));
-        (args["url"], args["user_agent"], args["audit_id"]) = (text.url.into(), text.user_agent.into(), text.audit_id.into());
+        let mut args =
+            Value::from_iter(Spent::ALL.map(|spent| (format!("{}_s", spent.name()), seconds(request.time(spent)))));
+        (args["url"], args["user_agent"], args["audit_id"]) =
+            (text.url.into(), text.user_agent.into(), text.audit_id.into());
         let name = format!("{} {}", log.name(request.verb), log.name(request.resource));
         let mut slices = vec![self.slice(name.trim(), "request", (source, lanes[0].0), request.span, args)];
         let clamp = |time: Time| time.clamp(request.span.start, request.span.end);
-        let mut steps: Vec<Step> = text.steps.into_iter().map(|step| Step { span: Interval::new(clamp(step.span.start), clamp(step.span.end)), ..step }).collect();
+        let mut steps: Vec<Step> = text
+            .steps
+            .into_iter()
+            .map(|step| Step { span: Interval::new(clamp(step.span.start), clamp(step.span.end)), ..step })
+            .collect();
         steps.sort_by_key(|step| (step.span.start, Reverse(step.span.end), step.depth));
         for step in steps {
             lanes.iter_mut().for_each(|(_, open)| open.retain(|&end| end > step.span.start));
             // Printed times are rounded, so a step may seem to outlast its span by a moment.
-            let fits = |open: &Vec<Time>| open.last().is_none_or(|&end| step.span.end <= end + crate::parse::trace::ROUNDING);
+            let fits =
+                |open: &Vec<Time>| open.last().is_none_or(|&end| step.span.end <= end + crate::parse::trace::ROUNDING);
             let lane = lanes.iter().position(|(_, open)| fits(open)).unwrap_or_else(|| {
                 lanes.push((take_track(&mut self.tracks), Vec::new()));
                 lanes.len() - 1
@@ -90,16 +98,28 @@ impl Exporter<'_> {
 
 pub fn write(analysis: &Analysis, out: &mut dyn Write) -> io::Result<()> {
     let log = analysis.log();
-    let origin = analysis.requests().map(|request| request.span.start).chain(log.span().map(|span| span.start)).min().unwrap_or_default();
+    let origin = analysis
+        .requests()
+        .map(|request| request.span.start)
+        .chain(log.span().map(|span| span.start))
+        .min()
+        .unwrap_or_default();
     let mut exporter = Exporter { analysis, origin, tracks: log.sources.iter().map(|_| Tracks::default()).collect() };
     let mut events: Vec<Value> = Vec::new();
     for (index, source) in log.sources.iter().enumerate() {
         events.push(label("process_name", index, 0, &source.label));
-        events.extend([label("thread_name", index, PHASES, "boot phases"), label("thread_name", index, WEBHOOKS, "webhook failures")]);
+        events.extend([
+            label("thread_name", index, PHASES, "boot phases"),
+            label("thread_name", index, WEBHOOKS, "webhook failures"),
+        ]);
     }
     for (index, boot) in analysis.scope.boots() {
         let track = (boot.source as usize, PHASES);
-        events.extend(boot.phases.iter().map(|phase| exporter.slice(phase.name.name(), "phase", track, phase.span, json!({ "boot": index + 1 }))));
+        events.extend(
+            boot.phases.iter().map(|phase| {
+                exporter.slice(phase.name.name(), "phase", track, phase.span, json!({ "boot": index + 1 }))
+            }),
+        );
     }
     let failures = analysis.webhooks.calls.iter().map(|call| {
         let group = analysis.webhooks.group_of(call);
@@ -113,6 +133,9 @@ pub fn write(analysis: &Analysis, out: &mut dyn Write) -> io::Result<()> {
     let mut object = Object::new(out);
     object.value("displayTimeUnit", "ms")?;
     object.value("otherData", json!({ "start": log.span().map(|_| log.zone().iso(origin)) }))?;
-    object.list("traceEvents", events.into_iter().chain(failures).chain(by_start.into_iter().flat_map(|index| exporter.request(index))))?;
+    object.list(
+        "traceEvents",
+        events.into_iter().chain(failures).chain(by_start.into_iter().flat_map(|index| exporter.request(index))),
+    )?;
     object.end()
 }

@@ -19,12 +19,27 @@ pub fn document(analysis: &Analysis, top: usize) -> Document {
     let (log, mut document) = (analysis.log(), Document::default());
     let severity = |severity: Severity| log.count(|counts| counts.severities[severity as usize]);
     let errors = severity(Severity::Error) + severity(Severity::Fatal);
-    document.title(format!("{}: {}, {}, {}", log.title(), counted(log.event_count(), "event"), counted(severity(Severity::Warning), "warning"), counted(errors, "error")));
+    document.title(format!(
+        "{}: {}, {}, {}",
+        log.title(),
+        counted(log.event_count(), "event"),
+        counted(severity(Severity::Warning), "warning"),
+        counted(errors, "error")
+    ));
     let Some(span) = log.span() else {
-        document.paragraph(if log.event_count() == 0 { "The log is empty." } else { "No log record was recognised: these are plain lines." });
+        document.paragraph(if log.event_count() == 0 {
+            "The log is empty."
+        } else {
+            "No log record was recognised: these are plain lines."
+        });
         return document;
     };
-    document.paragraph(format!("{} to {} ({})", log.zone().date_and_clock(span.start), log.zone().date_and_clock(span.end), span.duration()));
+    document.paragraph(format!(
+        "{} to {} ({})",
+        log.zone().date_and_clock(span.start),
+        log.zone().date_and_clock(span.end),
+        span.duration()
+    ));
     document.findings(analysis.findings.iter(), top, "Nothing in this log calls for attention.");
     boots(analysis, top, &mut document);
     requests(analysis, top, &mut document);
@@ -55,26 +70,60 @@ pub fn or_dash(duration: Option<Micros>) -> String {
 
 fn boots(analysis: &Analysis, top: usize, document: &mut Document) {
     let log = analysis.log();
-    let source = |boot: &Boot| if log.apiservers().nth(1).is_some() { log.sources[boot.source as usize].label.clone() } else { String::new() };
+    let source = |boot: &Boot| {
+        if log.apiservers().nth(1).is_some() { log.sources[boot.source as usize].label.clone() } else { String::new() }
+    };
     if log.boots.len() > DETAILED_BOOTS {
         document.heading(format!("Boots ({})", grouped(log.boots.len())));
         let row = |(index, boot): (usize, &Boot)| {
-            let (started, version) = (log.zone().date_and_clock(boot.span.start), boot.version.as_deref().unwrap_or("-").to_owned());
-            vec![(index + 1).to_string(), started, version, boot.readiness(), boot.span.duration().to_string(), boot.ending.name().to_owned(), source(boot)]
+            let (started, version) =
+                (log.zone().date_and_clock(boot.span.start), boot.version.as_deref().unwrap_or("-").to_owned());
+            vec![
+                (index + 1).to_string(),
+                started,
+                version,
+                boot.readiness(),
+                boot.span.duration().to_string(),
+                boot.ending.name().to_owned(),
+                source(boot),
+            ]
         };
-        return document.table(&[">boot", "first event", "version", "readiness", ">length", "end", ""], analysis.scope.boots().take(top).map(row), log.boots.len());
+        return document.table(
+            &[">boot", "first event", "version", "readiness", ">length", "end", ""],
+            analysis.scope.boots().take(top).map(row),
+            log.boots.len(),
+        );
     }
     for (index, boot) in analysis.scope.boots() {
-        let facts = [source(boot), boot.version.as_deref().unwrap_or_default().to_owned(), boot.readiness(), boot.ending.phrase().to_owned()];
-        document.heading(format!("Boot {}: {}", index + 1, facts.into_iter().filter(|fact| !fact.is_empty()).collect::<Vec<_>>().join(", ")));
+        let facts = [
+            source(boot),
+            boot.version.as_deref().unwrap_or_default().to_owned(),
+            boot.readiness(),
+            boot.ending.phrase().to_owned(),
+        ];
+        document.heading(format!(
+            "Boot {}: {}",
+            index + 1,
+            facts.into_iter().filter(|fact| !fact.is_empty()).collect::<Vec<_>>().join(", ")
+        ));
         let rows = boot.phases.iter().map(|phase| {
-            let stalled = Some(analysis.stalls.time_within(phase.span)).filter(|&stalled| stalled > Micros::ZERO);
+            let stalled = Some(analysis.stalls.time_within(boot, phase.span)).filter(|&stalled| stalled > Micros::ZERO);
             let remark = if boot.shows_whole(phase) { "" } else { "incomplete" }.to_owned();
-            vec![phase.name.name().to_owned(), boot.offset(phase.span.start).offset(), phase.span.duration().to_string(), or_dash(stalled), remark]
+            vec![
+                phase.name.name().to_owned(),
+                boot.offset(phase.span.start).offset(),
+                phase.span.duration().to_string(),
+                or_dash(stalled),
+                remark,
+            ]
         });
         document.table(&["phase", ">from", ">length", ">in stalls", ""], rows, 0);
         if let Some((at, basis)) = boot.ready {
-            document.paragraph(format!("Ready is estimated from \"{}\" at {}.", basis.line(), boot.offset(at.time).offset()));
+            document.paragraph(format!(
+                "Ready is estimated from \"{}\" at {}.",
+                basis.line(),
+                boot.offset(at.time).offset()
+            ));
         }
     }
 }
@@ -101,7 +150,13 @@ fn requests(analysis: &Analysis, top: usize, document: &mut Document) {
     let clients = request_groups::group(analysis, 0..total, Grouping::Client);
     document.heading("Slow requests by client");
     let rows = clients.iter().take(top).map(|group| {
-        vec![group.label(analysis), grouped(group.count), grouped(group.stalled), group.median.to_string(), analysis.request(group.slowest).duration().to_string()]
+        vec![
+            group.label(analysis),
+            grouped(group.count),
+            grouped(group.stalled),
+            group.median.to_string(),
+            analysis.request(group.slowest).duration().to_string(),
+        ]
     });
     document.table(&["client", ">requests", ">in stalls", ">median", ">max"], rows, clients.len());
 }
@@ -115,7 +170,9 @@ fn stalls(analysis: &Analysis, top: usize, document: &mut Document) {
     let rows = stalls.longest(top).into_iter().map(|index| {
         let stall = stalls.all[index];
         let start = when(analysis.log(), analysis.request(stall.first_request as usize).event, stall.span.start);
-        let etcd = Some(describe_etcd(stalls.etcd_evidence(stall.span))).filter(|said| !said.is_empty()).map(|said| format!("etcd: {said}"));
+        let etcd = Some(describe_etcd(stalls.etcd_evidence(stall.span)))
+            .filter(|said| !said.is_empty())
+            .map(|said| format!("etcd: {said}"));
         vec![stall.span.duration().to_string(), start, grouped(stall.requests as usize), etcd.unwrap_or_default()]
     });
     document.table(&[">length", ">start", ">requests", ""], rows, stalls.all.len());
@@ -130,9 +187,21 @@ fn webhooks(analysis: &Analysis, top: usize, document: &mut Document) {
         return document.paragraph("No failed webhook call was logged.");
     }
     let rows = webhooks.groups.iter().take(top).map(|group| {
-        let name = if group.purpose == Purpose::Conversion { format!("{} (conversion)", group.name) } else { group.name.to_string() };
+        let name = if group.purpose == Purpose::Conversion {
+            format!("{} (conversion)", group.name)
+        } else {
+            group.name.to_string()
+        };
         let [first, last] = [group.span.start, group.span.end].map(|time| when(log, group.first_event, time));
-        vec![grouped(group.calls), name, group.outcome.name().to_owned(), group.cause.name().to_owned(), first, last, or_dash(group.lost)]
+        vec![
+            grouped(group.calls),
+            name,
+            group.outcome.name().to_owned(),
+            group.cause.name().to_owned(),
+            first,
+            last,
+            or_dash(group.lost),
+        ]
     });
     document.table(&[">calls", "webhook", "outcome", "cause", ">first", ">last", ">lost"], rows, webhooks.groups.len());
 }
@@ -141,12 +210,18 @@ fn inputs(log: &Log, top: usize, document: &mut Document) {
     let status = &log.status;
     if log.sources.len() > 1 || !status.used.is_empty() {
         document.heading("Sources used");
-        let rows = log.sources.iter().zip(&log.roles).map(|(source, role)| vec![grouped(source.index.events.len()), role.name().to_owned(), source.label.clone()]);
+        let rows = log.sources.iter().zip(&log.roles).map(|(source, role)| {
+            vec![grouped(source.index.events.len()), role.name().to_owned(), source.label.clone()]
+        });
         document.table(&[">events", "role", "source"], rows, 0);
     }
     if !status.skipped.is_empty() {
         document.heading("Skipped");
-        document.table(&["name", "why"], status.skipped.iter().take(top).map(|skipped| vec![skipped.name.clone(), skipped.reason.clone()]), status.skipped.len());
+        document.table(
+            &["name", "why"],
+            status.skipped.iter().take(top).map(|skipped| vec![skipped.name.clone(), skipped.reason.clone()]),
+            status.skipped.len(),
+        );
     }
     if !status.problems.is_empty() {
         document.heading("Not read in full");

@@ -21,7 +21,12 @@ pub fn write(analysis: &Analysis, top: usize, out: &mut dyn Write) -> io::Result
     let (log, mut object) = (analysis.log(), Object::new(out));
     object.value("schema", SCHEMA)?;
     object.value("events", log.event_count())?;
-    object.value("severities", Value::from_iter(Severity::ALL.map(|severity| (severity.name(), log.count(|counts| counts.severities[severity as usize])))))?;
+    object.value(
+        "severities",
+        Value::from_iter(
+            Severity::ALL.map(|severity| (severity.name(), log.count(|counts| counts.severities[severity as usize]))),
+        ),
+    )?;
     object.value("traces", log.count(|counts| counts.of(Kind::Trace)))?;
     object.value("slow_request_count", analysis.rows.len())?;
     object.value("stall_count", analysis.stalls.all.len())?;
@@ -29,28 +34,44 @@ pub fn write(analysis: &Analysis, top: usize, out: &mut dyn Write) -> io::Result
     object.value("webhook_failure_count", analysis.webhooks.failure_count())?;
     object.list("findings", analysis.findings.iter().take(top).map(|found| finding(log, found)))?;
     object.list("boots", log.boots.iter().map(|each| boot(log, each)))?;
-    object.list("slow_requests", analysis.slowest(0..analysis.rows.len(), top).into_iter().map(|index| request(analysis, index as usize)))?;
-    object.list("clients", request_groups::group(analysis, 0..analysis.rows.len(), Grouping::Client).iter().take(top).map(|group| json!({
-        "name": analysis.request(group.slowest).client.known().map(|name| log.name(name).to_string()),
-        "slow_requests": group.count,
-        "median_s": seconds(group.median),
-        "max_s": seconds(analysis.request(group.slowest).duration()),
-    })))?;
+    object.list(
+        "slow_requests",
+        analysis.slowest(0..analysis.rows.len(), top).into_iter().map(|index| request(analysis, index as usize)),
+    )?;
+    object.list(
+        "clients",
+        request_groups::group(analysis, 0..analysis.rows.len(), Grouping::Client).iter().take(top).map(|group| {
+            json!({
+                "name": analysis.request(group.slowest).client.known().map(|name| log.name(name).to_string()),
+                "slow_requests": group.count,
+                "median_s": seconds(group.median),
+                "max_s": seconds(analysis.request(group.slowest).duration()),
+            })
+        }),
+    )?;
     object.list("stalls", analysis.stalls.longest(top).into_iter().map(|index| stall(analysis, index)))?;
-    object.list("webhooks", analysis.webhooks.groups.iter().take(top).map(|group| json!({
-        "name": *group.name,
-        "kind": group.purpose.name(),
-        "outcome": group.outcome.name(),
-        "cause": group.cause.name(),
-        "calls": group.calls,
-        "first": log.zone_of(group.first_event).iso(group.span.start),
-        "last": log.zone_of(group.first_event).iso(group.span.end),
-        "lost_s": seconds(group.lost),
-    })))?;
+    object.list(
+        "webhooks",
+        analysis.webhooks.groups.iter().take(top).map(|group| {
+            json!({
+                "name": *group.name,
+                "kind": group.purpose.name(),
+                "outcome": group.outcome.name(),
+                "cause": group.cause.name(),
+                "calls": group.calls,
+                "first": log.zone_of(group.first_event).iso(group.span.start),
+                "last": log.zone_of(group.first_event).iso(group.span.end),
+                "lost_s": seconds(group.lost),
+            })
+        }),
+    )?;
     object.list("sources", log.sources.iter().zip(&log.roles).map(|(source, role)| json!({
         "name": source.label, "path": source.identity.path, "role": role.name(), "events": source.index.events.len(),
     })))?;
-    object.list("skipped", log.status.skipped.iter().map(|skipped| json!({ "name": skipped.name, "reason": skipped.reason })))?;
+    object.list(
+        "skipped",
+        log.status.skipped.iter().map(|skipped| json!({ "name": skipped.name, "reason": skipped.reason })),
+    )?;
     object.list("problems", log.status.problems.iter().map(|problem| json!(problem)))?;
     object.end()
 }

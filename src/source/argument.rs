@@ -16,12 +16,19 @@ use crate::time::Time;
 
 pub enum Argument {
     /// A regular file, or the rotated pieces of one log.
-    Files { label: String, pieces: Vec<Member> },
+    Files {
+        label: String,
+        pieces: Vec<Member>,
+    },
     Folder(PathBuf),
     /// A FIFO or device, which can block when it is opened; standard input without a path.
     Pipe(Option<PathBuf>),
     /// Bytes from within the program, and whether they arrive over time.
-    Reader { label: String, reader: Reader, pace: Pace },
+    Reader {
+        label: String,
+        reader: Reader,
+        pace: Pace,
+    },
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -52,7 +59,11 @@ impl Argument {
                 (family, age.restart)
             };
             let sibling = arguments.iter_mut().find_map(|earlier| match (earlier, &argument) {
-                (Self::Files { pieces, .. }, Self::Files { pieces: new, .. }) if log_of(&pieces[0]) == log_of(&new[0]) => Some((pieces, new)),
+                (Self::Files { pieces, .. }, Self::Files { pieces: new, .. })
+                    if log_of(&pieces[0]) == log_of(&new[0]) =>
+                {
+                    Some((pieces, new))
+                }
                 _ => None,
             });
             match sibling {
@@ -86,7 +97,16 @@ impl Argument {
         }
         File::open(path)?;
         let (location, modified) = (Location::Disk(path.to_owned()), metadata.modified().ok().map(Time::from_system));
-        Ok(Self::Files { label, pieces: vec![Member { path: path.to_owned(), location, content: Content::Apiserver, size: metadata.len(), modified }] })
+        Ok(Self::Files {
+            label,
+            pieces: vec![Member {
+                path: path.to_owned(),
+                location,
+                content: Content::Apiserver,
+                size: metadata.len(),
+                modified,
+            }],
+        })
     }
 
     /// Whether opening or reading it can wait on another process.
@@ -96,7 +116,9 @@ impl Argument {
 
     pub fn name(&self) -> String {
         match self {
-            Self::Files { pieces, .. } => pieces.last().map(|piece| piece.path.display().to_string()).unwrap_or_default(),
+            Self::Files { pieces, .. } => {
+                pieces.last().map(|piece| piece.path.display().to_string()).unwrap_or_default()
+            }
             Self::Folder(path) | Self::Pipe(Some(path)) => path.display().to_string(),
             Self::Pipe(None) => "stdin".to_owned(),
             Self::Reader { label, .. } => label.clone(),
@@ -106,7 +128,11 @@ impl Argument {
     pub fn open(self, wishes: Wishes, budget: &SpoolBudget) -> Opened {
         let mut bundle = Bundle::new(self.name());
         let single = self.open_into(&mut bundle, wishes, budget).unwrap_or_else(|error| {
-            let cause = if error.kind() == io::ErrorKind::UnexpectedEof { "the archive is truncated".to_owned() } else { cause(&error) };
+            let cause = if error.kind() == io::ErrorKind::UnexpectedEof {
+                "the archive is truncated".to_owned()
+            } else {
+                cause(&error)
+            };
             bundle.status.problems.push(format!("{}: {cause}", bundle.name));
             None
         });
@@ -124,8 +150,12 @@ impl Argument {
             Self::Files { label, pieces } => {
                 let (head, reader) = decode::peek(decode::decompressed(Box::new(File::open(&pieces[0].path)?))?, 512);
                 return match () {
-                    () if archive::is_tar(&head) => Unpacker::new(bundle, budget, pieces[0].modified)?.tar(reader).map(|()| None),
-                    () if archive::is_zip(&head) => Unpacker::new(bundle, budget, pieces[0].modified)?.zip(File::open(&pieces[0].path)?).map(|()| None),
+                    () if archive::is_tar(&head) => {
+                        Unpacker::new(bundle, budget, pieces[0].modified)?.tar(reader).map(|()| None)
+                    }
+                    () if archive::is_zip(&head) => Unpacker::new(bundle, budget, pieces[0].modified)?
+                        .zip(File::open(&pieces[0].path)?)
+                        .map(|()| None),
                     () => Ok(Some(bundle::stream("", label, pieces, wishes.follow))),
                 };
             }

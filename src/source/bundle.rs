@@ -33,8 +33,14 @@ pub enum Content {
 impl Content {
     pub fn of(bundle: &str, path: &Path, reader: Reader) -> Self {
         const OWN_LINES: [&str; 9] = [
-            "external host was not specified", "Using reconciler", "all system priority classes", "quota admission added evaluator",
-            "Resetting endpoints for master", "Failed calling webhook, failing", "kubernetes service endpoint reconciler", " etcd3\"",
+            "external host was not specified",
+            "Using reconciler",
+            "all system priority classes",
+            "quota admission added evaluator",
+            "Resetting endpoints for master",
+            "Failed calling webhook, failing",
+            "kubernetes service endpoint reconciler",
+            " etcd3\"",
             "==> kube-apiserver",
         ];
         let head = decode::text(reader).map(|text| decode::peek(text, HEAD_BYTES).0).unwrap_or_default();
@@ -46,8 +52,12 @@ impl Content {
             () if is_tar(&head) || is_zip(&head) => Self::Archive,
             () if has_records && says(&OWN_LINES) || says(&["logs for container kube-apiserver "]) => Self::Apiserver,
             () if says(&["requestReceivedTimestamp"]) && says(&["auditID"]) => Self::Companion,
-            () if !has_klog && says(&["| etcdserver", "| etcdmain", "\"etcdserver/", "\"etcdmain/", "\"mvcc/"]) => Self::Companion,
-            () if has_records && ["apiserver", "kubelite", "k3s"].iter().any(|name| place.contains(name)) => Self::Apiserver,
+            () if !has_klog && says(&["| etcdserver", "| etcdmain", "\"etcdserver/", "\"etcdmain/", "\"mvcc/"]) => {
+                Self::Companion
+            }
+            () if has_records && ["apiserver", "kubelite", "k3s"].iter().any(|name| place.contains(name)) => {
+                Self::Apiserver
+            }
             () if has_records => Self::OtherLog,
             () => Self::Unrecognised,
         }
@@ -73,7 +83,9 @@ pub struct Member {
 impl Member {
     /// A piece of a rotated log may hold no record of its own.
     pub fn is_worth_keeping(content: Content, path: &Path) -> bool {
-        content <= Content::OtherLog || rotation::place(path).0.path() != path || path.extension().is_some_and(|extension| extension == "log")
+        content <= Content::OtherLog
+            || rotation::place(path).0.path() != path
+            || path.extension().is_some_and(|extension| extension == "log")
     }
 
     fn into_part(self, bundle: &str) -> Part {
@@ -92,13 +104,16 @@ fn member_name(bundle: &str, path: &Path) -> String {
 
 /// The stream of one log's pieces, which are in order.
 pub fn stream(bundle: &str, label: String, mut pieces: Vec<Member>, follow: bool) -> Stream {
-    let on_disk = pieces.last().and_then(|piece| if let Location::Disk(path) = &piece.location { Some(path.clone()) } else { None });
+    let on_disk = pieces
+        .last()
+        .and_then(|piece| if let Location::Disk(path) = &piece.location { Some(path.clone()) } else { None });
     let follower = on_disk.clone().filter(|_| follow).map(|path| match rotation::place(&path).0 {
         family @ Family::Kubelet(_) if !bundle.is_empty() => family,
         _ => Family::Named(path),
     });
     let path = pieces.last().map(|piece| member_name(bundle, &piece.path)).unwrap_or_default();
-    let (size, modified) = (pieces.iter().map(|piece| piece.size).sum(), pieces.iter().filter_map(|piece| piece.modified).max());
+    let (size, modified) =
+        (pieces.iter().map(|piece| piece.size).sum(), pieces.iter().filter_map(|piece| piece.modified).max());
     let file = on_disk.filter(|_| pieces.len() == 1 && !follow);
     match follower {
         Some(Family::Kubelet(_)) => pieces.clear(),
@@ -106,7 +121,10 @@ pub fn stream(bundle: &str, label: String, mut pieces: Vec<Member>, follow: bool
         None => {}
     }
     let (bundle, pace) = (bundle.to_owned(), if follower.is_some() { Pace::Followed } else { Pace::Saved });
-    let parts = pieces.into_iter().map(move |piece| piece.into_part(&bundle)).chain(follower.map(Follower::new).into_iter().flatten());
+    let parts = pieces
+        .into_iter()
+        .map(move |piece| piece.into_part(&bundle))
+        .chain(follower.map(Follower::new).into_iter().flatten());
     Stream { label, path, parts: Box::new(parts), pace, size, modified, file }
 }
 
@@ -133,22 +151,36 @@ impl Bundle {
     pub fn add_folder(&mut self, folder: &Path) {
         let mut seen = HashSet::default();
         for entry in WalkDir::new(folder).follow_links(true).sort_by_file_name() {
-            let whole = entry.as_ref().map_or_else(|error| error.path().unwrap_or(folder), |entry| entry.path()).to_owned();
+            let whole =
+                entry.as_ref().map_or_else(|error| error.path().unwrap_or(folder), |entry| entry.path()).to_owned();
             let path = whole.strip_prefix(folder).unwrap_or(&whole).to_owned();
             match entry.as_ref().map(|_| std::fs::metadata(&whole)) {
                 Err(error) => match error.io_error() {
-                    Some(error) if error.kind() == std::io::ErrorKind::PermissionDenied => self.fail(&path, &cause(error)),
+                    Some(error) if error.kind() == std::io::ErrorKind::PermissionDenied => {
+                        self.fail(&path, &cause(error))
+                    }
                     Some(error) => self.skip(&path, &format!("a link that leads nowhere: {}", cause(error))),
                     None => self.skip(&path, "a symlink loop"),
                 },
                 Ok(Err(error)) => self.fail(&path, &cause(&error)),
                 Ok(Ok(metadata)) if metadata.is_dir() => {}
                 Ok(Ok(metadata)) if !metadata.is_file() => self.skip(&path, "not a regular file"),
-                Ok(Ok(metadata)) if !seen.insert(identity(&metadata)) => self.skip(&path, "a link to a file that is already listed"),
+                Ok(Ok(metadata)) if !seen.insert(identity(&metadata)) => {
+                    self.skip(&path, "a link to a file that is already listed")
+                }
                 Ok(Ok(metadata)) => match File::open(&whole) {
                     Ok(file) => {
-                        let (content, modified) = (Content::of(&self.name, &path, Box::new(file)), metadata.modified().ok().map(Time::from_system));
-                        self.members.push(Member { path, location: Location::Disk(whole), content, size: metadata.len(), modified });
+                        let (content, modified) = (
+                            Content::of(&self.name, &path, Box::new(file)),
+                            metadata.modified().ok().map(Time::from_system),
+                        );
+                        self.members.push(Member {
+                            path,
+                            location: Location::Disk(whole),
+                            content,
+                            size: metadata.len(),
+                            modified,
+                        });
                     }
                     Err(error) => self.fail(&path, &cause(&error)),
                 },
@@ -166,13 +198,15 @@ impl Bundle {
                 families.entry(rotation::place(&member.path).0).or_default().push(member);
             }
         }
-        let content_of = |pieces: &[Member]| pieces.iter().map(|piece| piece.content).min().unwrap_or(Content::Unrecognised);
+        let content_of =
+            |pieces: &[Member]| pieces.iter().map(|piece| piece.content).min().unwrap_or(Content::Unrecognised);
         let best = families.values().map(|pieces| content_of(pieces)).min().unwrap_or(Content::Unrecognised);
         let least_wanted = if best == Content::Apiserver && !all { Content::Companion } else { Content::OtherLog };
         let mut chosen = Vec::new();
         for (family, mut pieces) in families {
             let content = content_of(&pieces);
-            let is_last_resort = best > Content::OtherLog && pieces.iter().all(|piece| Member::is_worth_keeping(content, &piece.path));
+            let is_last_resort =
+                best > Content::OtherLog && pieces.iter().all(|piece| Member::is_worth_keeping(content, &piece.path));
             if content <= least_wanted || is_last_resort {
                 rotation::sort(&mut pieces, |piece| &piece.path);
                 chosen.push((content, family, pieces));

@@ -24,7 +24,10 @@ fn files(family: &Family) -> Vec<(Age, PathBuf)> {
         Family::Named(path) => vec![path.clone()],
         Family::Kubelet(folder) => {
             let entries = fs::read_dir(folder.join(".")).into_iter().flatten().flatten();
-            entries.map(|entry| folder.join(entry.file_name())).filter(|path| rotation::place(path).0 == *family).collect()
+            entries
+                .map(|entry| folder.join(entry.file_name()))
+                .filter(|path| rotation::place(path).0 == *family)
+                .collect()
         }
     };
     rotation::sort(&mut paths, |path| path);
@@ -51,7 +54,12 @@ impl Follower {
     /// Finds the file that was being tailed under its new name, so that it is not read twice.
     fn retire(&mut self, age: Age, file: &File) {
         let unread = self.unread();
-        let is_it = |path: &Path| fs::metadata(path).ok().zip(file.metadata().ok()).is_some_and(|(one, other)| identity(&one) == identity(&other));
+        let is_it = |path: &Path| {
+            fs::metadata(path)
+                .ok()
+                .zip(file.metadata().ok())
+                .is_some_and(|(one, other)| identity(&one) == identity(&other))
+        };
         let found = unread.iter().position(|(_, path)| is_it(path));
         let compressed = || unread.iter().position(|(other, _)| other.restart == age.restart && other.is_rotated());
         // Still the newest: it was truncated, and starts again.
@@ -82,7 +90,10 @@ impl Iterator for Follower {
                 Ok(file) if unread.len() == 1 => {
                     let file = Arc::new(file);
                     self.tailed = Some((*age, file.clone()));
-                    return Some(Part { name, reader: Ok(Box::new(Tail { family: self.family.clone(), file, position: 0, seen: Vec::new() })) });
+                    return Some(Part {
+                        name,
+                        reader: Ok(Box::new(Tail { family: self.family.clone(), file, position: 0, seen: Vec::new() })),
+                    });
                 }
                 Err(error) if unread.len() == 1 && error.kind() == io::ErrorKind::NotFound => std::thread::sleep(POLL),
                 opened => {
@@ -106,7 +117,9 @@ impl Tail {
     /// A writer keeps to the old file until it reopens, which shows as text in the new one.
     fn is_superseded(&self) -> bool {
         let newest = files(&self.family).pop().and_then(|(_, path)| fs::metadata(path).ok());
-        newest.zip(self.file.metadata().ok()).is_some_and(|(newest, own)| newest.len() > 0 && identity(&newest) != identity(&own))
+        newest
+            .zip(self.file.metadata().ok())
+            .is_some_and(|(newest, own)| newest.len() > 0 && identity(&newest) != identity(&own))
     }
 
     fn is_intact(&self) -> bool {

@@ -5,8 +5,10 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-static KUBELET: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"^(\d{1,9})\.log(?:\.(\d{8})-(\d{6}))?(?:\.gz)?$").expect("the pattern is valid"));
-static LOGROTATE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"^(.+\.log)(?:\.(\d{1,4})|-(\d{8}))(?:\.gz)?$").expect("the pattern is valid"));
+static KUBELET: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"^(\d{1,9})\.log(?:\.(\d{8})-(\d{6}))?(?:\.gz)?$").expect("the pattern is valid"));
+static LOGROTATE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"^(.+\.log)(?:\.(\d{1,4})|-(\d{8}))(?:\.gz)?$").expect("the pattern is valid"));
 
 /// Where a file stands among the pieces of its log; older pieces are less.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -38,9 +40,12 @@ impl Family {
 
 pub fn place(path: &Path) -> (Family, Age) {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let number = |found: &regex::Captures<'_>, group: usize| found.get(group).and_then(|digits| digits.as_str().parse::<i64>().ok());
+    let number = |found: &regex::Captures<'_>, group: usize| {
+        found.get(group).and_then(|digits| digits.as_str().parse::<i64>().ok())
+    };
     if let Some(found) = KUBELET.captures(&name) {
-        let rotation = number(&found, 2).zip(number(&found, 3)).map_or(i64::MAX, |(date, clock)| date * 1_000_000 + clock);
+        let rotation =
+            number(&found, 2).zip(number(&found, 3)).map_or(i64::MAX, |(date, clock)| date * 1_000_000 + clock);
         let folder = path.parent().unwrap_or(Path::new("")).to_owned();
         return (Family::Kubelet(folder), Age { restart: number(&found, 1).unwrap_or(0) as u32, rotation });
     }

@@ -53,7 +53,9 @@ impl Event {
                 | flag(OWN_TIME, own_time.is_some())
                 | flag(REPORTS_WEBHOOK, record.reports_webhook)
                 | flag(OVERSIZED, record.oversized),
-            duration: record.duration.map_or(NO_DURATION, |duration| duration.0.clamp(0, i64::from(NO_DURATION) - 1) as u32),
+            duration: record
+                .duration
+                .map_or(NO_DURATION, |duration| duration.0.clamp(0, i64::from(NO_DURATION) - 1) as u32),
             client: record.client,
         }
     }

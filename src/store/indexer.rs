@@ -64,14 +64,26 @@ impl Indexer {
     }
 
     /// Indexes every whole record that is new in `text`. `progress` sees each block's result.
-    pub fn advance(&mut self, text: &Text, complete: bool, context: &Context, mut progress: impl FnMut(&Tables) + Send) -> io::Result<()> {
+    pub fn advance(
+        &mut self,
+        text: &Text,
+        complete: bool,
+        context: &Context,
+        mut progress: impl FnMut(&Tables) + Send,
+    ) -> io::Result<()> {
         while let Some(Revised(calendar)) = self.run(text, complete, context, &mut progress)? {
             *self = Self::new(self.layout, calendar, context);
         }
         Ok(())
     }
 
-    fn run(&mut self, text: &Text, complete: bool, context: &Context, progress: &mut (impl FnMut(&Tables) + Send)) -> io::Result<Option<Revised>> {
+    fn run(
+        &mut self,
+        text: &Text,
+        complete: bool,
+        context: &Context,
+        progress: &mut (impl FnMut(&Tables) + Send),
+    ) -> io::Result<Option<Revised>> {
         let supply = Supply { read_at: &|buffer, offset| text.read_at(buffer, offset), len: text.size(), complete };
         let blocks = (supply.len - self.cutter.position()) / context.block_bytes as u64;
         let Self { layout, cutter, tables } = self;
@@ -128,6 +140,7 @@ impl Tables {
             end: self.end,
             span: self.span,
             zone: self.calendar.zone(),
+            year_is_certain: self.calendar.is_certain(),
             counts: self.counts,
             evidence: self.evidence,
             boots: self.boots.boots(&self.events),
@@ -152,7 +165,13 @@ impl Tables {
             previous_time = moment.time;
             if let Some(marker) = record.marker {
                 self.evidence.see_marker(marker);
-                self.boots.see_marker(marker, moment, record, &block.text()[record.message_start as usize..], &self.events);
+                self.boots.see_marker(
+                    marker,
+                    moment,
+                    record,
+                    &block.text()[record.message_start as usize..],
+                    &self.events,
+                );
             }
             while let Some((_, detail)) = details.next_if(|(owner, _)| *owner == index) {
                 self.add_detail(detail, moment, record, parsed)?;
@@ -203,7 +222,11 @@ impl Tables {
             }
             Detail::Timeout(line) => self.timeouts.add(moment, line),
             Detail::Etcd(trouble, took) => {
-                self.etcd.push(EtcdSign { ordinal: moment.ordinal, span: Interval::new(moment.time - *took, moment.time), trouble: *trouble });
+                self.etcd.push(EtcdSign {
+                    ordinal: moment.ordinal,
+                    span: Interval::new(moment.time - *took, moment.time),
+                    trouble: *trouble,
+                });
             }
             Detail::TooDeep => self.counts.too_deep += 1,
         }

@@ -75,7 +75,9 @@ impl Log {
         for (index, source) in sources.iter().enumerate() {
             firsts.push(firsts[index] + source.index.events.len());
             if roles[index] == Role::Apiserver {
-                let stamped = |boot: &Arc<Boot>| if index == 0 { boot.clone() } else { Arc::new(Boot { source: index as u32, ..Boot::clone(boot) }) };
+                let stamped = |boot: &Arc<Boot>| {
+                    if index == 0 { boot.clone() } else { Arc::new(Boot { source: index as u32, ..Boot::clone(boot) }) }
+                };
                 boots.extend(source.index.boots.iter().map(stamped));
             }
         }
@@ -87,6 +89,11 @@ impl Log {
         boots_by_source.iter_mut().for_each(|indexes| indexes.sort_by_key(|&index| boots[index].events.start));
         let requests = Requests::gather(&sources, &roles);
         Self { sources, roles, boots, requests, status, names, firsts, boots_by_source, merged: OnceLock::new() }
+    }
+
+    /// The snapshot before anything is read.
+    pub fn unread() -> Self {
+        Self { status: Status { loading: true, ..Status::default() }, ..Self::default() }
     }
 
     pub fn event_count(&self) -> usize {
@@ -109,6 +116,11 @@ impl Log {
 
     pub fn name(&self, name: Name) -> Arc<str> {
         self.names.text(name)
+    }
+
+    /// An id from an earlier snapshot may name a provisional event that is gone.
+    pub fn has(&self, id: EventId) -> bool {
+        self.sources.get(id.source as usize).is_some_and(|source| (id.ordinal as usize) < source.index.events.len())
     }
 
     pub fn source(&self, id: EventId) -> &Source {
@@ -174,7 +186,9 @@ impl Log {
         }
         let mut positions = Bitmap::empty(self.event_count());
         for (index, source) in self.sources.iter().enumerate() {
-            of_source(index, source).members().for_each(|ordinal| positions.insert(self.position(EventId::new(index, ordinal))));
+            of_source(index, source)
+                .members()
+                .for_each(|ordinal| positions.insert(self.position(EventId::new(index, ordinal))));
         }
         positions
     }

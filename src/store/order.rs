@@ -16,7 +16,9 @@ pub struct Merged {
 
 impl Merged {
     pub fn of(sources: &[Arc<Source>]) -> Self {
-        let entry = |source: usize, ordinal: usize| sources[source].index.events.get(ordinal).map(|event| Reverse((event.time, source, ordinal)));
+        let entry = |source: usize, ordinal: usize| {
+            sources[source].index.events.get(ordinal).map(|event| Reverse((event.time, source, ordinal)))
+        };
         let mut heads: BinaryHeap<_> = (0..sources.len()).filter_map(|source| entry(source, 0)).collect();
         let mut merged = Self { ids: Vec::new(), positions: vec![Vec::new(); sources.len()] };
         while let Some(Reverse((_, source, ordinal))) = heads.pop() {

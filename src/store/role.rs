@@ -28,7 +28,9 @@ impl Evidence {
     pub fn see_marker(&mut self, marker: Marker) {
         use Marker::*;
         match marker {
-            ExternalHost | Configured | PriorityClasses | EndpointsReset | StopRequested | Stopping => self.names_apiserver = true,
+            ExternalHost | Configured | PriorityClasses | EndpointsReset | StopRequested | Stopping => {
+                self.names_apiserver = true
+            }
             Rolebindings | ApiserverRoutine => self.shows_apiserver_work = true,
             OtherComponent => self.names_other_component = true,
             _ => {}
@@ -51,7 +53,8 @@ impl Role {
     fn stated_by(source: &Source) -> Option<Self> {
         let (counts, evidence, identity) = (&source.index.counts, source.index.evidence, &source.identity);
         let named = if identity.container.is_empty() { &identity.path } else { &identity.container };
-        let is_called_apiserver = named.split(['/', ' ', '_', '.']).any(|word| word == "kube-apiserver" || word == "apiserver");
+        let is_called_apiserver =
+            named.split(['/', ' ', '_', '.']).any(|word| word == "kube-apiserver" || word == "apiserver");
         let is_another_container = !identity.container.is_empty() && !identity.container.contains("apiserver");
         match counts.klog() {
             0 if counts.of(Kind::Audit) > 0 => Some(Self::Audit),

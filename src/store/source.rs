@@ -15,6 +15,7 @@ use crate::analysis::requests::{Request, Wait};
 use crate::analysis::stalls::EtcdSign;
 use crate::base::bytes::{is_blank, lossy, trim_end};
 use crate::base::chunked::Chunked;
+use crate::frame::boundary::Layout;
 use crate::limits::RECORD_BYTES;
 use crate::parse::record::{Kind, Record};
 use crate::parse::request::Facts;
@@ -59,6 +60,7 @@ pub struct Index {
     /// `None` when no event has a time.
     pub span: Option<Interval>,
     pub zone: Zone,
+    pub year_is_certain: bool,
     pub counts: Counts,
     pub evidence: Evidence,
     pub boots: Vec<Arc<Boot>>,
@@ -85,6 +87,7 @@ pub struct Source {
     /// What the user sees, and `source:` matches.
     pub label: String,
     pub text: Text,
+    pub layout: Layout,
     pub index: Index,
     /// Later events are provisional: their text may still grow.
     pub settled: usize,
@@ -187,7 +190,11 @@ impl<'a> EventText<'a> {
     pub fn site(&self) -> Option<Cow<'a, [u8]>> {
         if self.kind == Kind::Foreign {
             let caller = foreign::JsonLine::parse(self.raw)?.caller;
-            return caller.rsplit('/').next().filter(|file| !file.is_empty()).map(|file| file.as_bytes().to_vec().into());
+            return caller
+                .rsplit('/')
+                .next()
+                .filter(|file| !file.is_empty())
+                .map(|file| file.as_bytes().to_vec().into());
         }
         klog::header(self.raw).filter(|header| !header.site.starts_with(b"???")).map(|header| header.site.into())
     }

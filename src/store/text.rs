@@ -29,14 +29,20 @@ impl SpoolBudget {
 
     pub fn write(&self, spool: &File, bytes: &[u8], offset: u64) -> io::Result<()> {
         if self.used.fetch_add(bytes.len() as u64, Ordering::Relaxed) + bytes.len() as u64 > self.limit {
-            return Err(io::Error::other(format!("stopped at the spool limit of {}; raise it with --max-spool", ByteSize(self.limit))));
+            return Err(io::Error::other(format!(
+                "stopped at the spool limit of {}; raise it with --max-spool",
+                ByteSize(self.limit)
+            )));
         }
         spool.write_all_at(bytes, offset).map_err(spool_error)
     }
 }
 
 fn spool_error(cause: io::Error) -> io::Error {
-    io::Error::other(format!("cannot write a temporary file in {}: {cause}; set TMPDIR to a disk with room", std::env::temp_dir().display()))
+    io::Error::other(format!(
+        "cannot write a temporary file in {}: {cause}; set TMPDIR to a disk with room",
+        std::env::temp_dir().display()
+    ))
 }
 
 /// Tells an append, which leaves the indexed text alone, from any other change.
@@ -65,7 +71,8 @@ impl Fingerprint {
             if now.len() <= self.opened.len() {
                 return now.len() == self.opened.len() && now.modified().ok() == self.opened.modified().ok();
             }
-            self.verified_len.swap(now.len(), Ordering::Relaxed) == now.len() || sample(file, self.opened.len()).ok() == Some(self.samples)
+            self.verified_len.swap(now.len(), Ordering::Relaxed) == now.len()
+                || sample(file, self.opened.len()).ok() == Some(self.samples)
         });
         !self.broken.fetch_or(!intact, Ordering::Relaxed) && intact
     }
@@ -119,7 +126,8 @@ impl Text {
     }
 
     pub fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<()> {
-        let (from_disk, from_tail) = buffer.split_at_mut(self.on_disk.saturating_sub(offset).min(buffer.len() as u64) as usize);
+        let (from_disk, from_tail) =
+            buffer.split_at_mut(self.on_disk.saturating_sub(offset).min(buffer.len() as u64) as usize);
         if let Some(disk) = self.disk.as_ref().filter(|_| !from_disk.is_empty()) {
             let read = disk.file.read_exact_at(from_disk, offset);
             if disk.fingerprint.as_ref().is_some_and(|fingerprint| !fingerprint.holds(&disk.file)) {

@@ -67,6 +67,11 @@ impl Calendar {
         }
     }
 
+    /// Whether the year comes from the log or the user, and not from the file's date.
+    pub fn is_certain(&self) -> bool {
+        self.certain
+    }
+
     pub fn zone(&self) -> Zone {
         if self.has_klog { self.klog_zone } else { self.klog_zone.or(self.own_zone) }
     }

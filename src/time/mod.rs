@@ -55,7 +55,11 @@ impl Micros {
 
     /// To a tenth of a second, for sentences.
     pub fn rounded(self) -> String {
-        if (1.0..100.0).contains(&self.as_seconds().abs()) { format!("{:.1}s", self.as_seconds()) } else { self.to_string() }
+        if (1.0..100.0).contains(&self.as_seconds().abs()) {
+            format!("{:.1}s", self.as_seconds())
+        } else {
+            self.to_string()
+        }
     }
 
     /// As a position in a boot: `+5.350`, then `+17:05.3`, `+3:10:44` and `+2d03:10`.

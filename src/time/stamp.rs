@@ -14,7 +14,11 @@ pub enum Stamp {
     #[default]
     Missing,
     /// klog's: no year and no zone.
-    Yearless { month: u8, day: u8, clock: Micros },
+    Yearless {
+        month: u8,
+        day: u8,
+        clock: Micros,
+    },
     Dated(Dated),
 }
 
@@ -49,7 +53,8 @@ pub fn clock(text: &[u8]) -> Option<(Micros, &[u8])> {
     let pair = |at: usize| i64::from((head[at] - b'0') * 10 + head[at + 1] - b'0');
     let (hours, minutes, seconds) = (pair(0), pair(3), pair(6));
     let (fraction, rest) = fraction(rest);
-    (hours < 24 && minutes < 60 && seconds <= 60).then(|| (Micros((hours * 3600 + minutes * 60 + seconds) * 1_000_000 + fraction), rest))
+    (hours < 24 && minutes < 60 && seconds <= 60)
+        .then(|| (Micros((hours * 3600 + minutes * 60 + seconds) * 1_000_000 + fraction), rest))
 }
 
 /// Reads an optional `.ddd` as millionths.

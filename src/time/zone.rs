@@ -33,7 +33,8 @@ impl Zone {
         let quarter = Micros::seconds(900).0;
         let difference = local - utc;
         let offset = Micros(difference.0.saturating_add(quarter / 2).div_euclid(quarter) * quarter);
-        let plausible = offset.abs() <= Micros::seconds(14 * 3600) && (difference - offset).abs() < Micros::seconds(300);
+        let plausible =
+            offset.abs() <= Micros::seconds(14 * 3600) && (difference - offset).abs() < Micros::seconds(300);
         if plausible { Self::Fixed(offset) } else { Self::Unknown }
     }
 
@@ -67,7 +68,12 @@ impl Zone {
         let minutes = self.offset_at(time).0 / 60_000_000;
         match self {
             Self::Unknown => local.to_string(),
-            _ => format!("{local}{}{:02}:{:02}", if minutes < 0 { '-' } else { '+' }, minutes.abs() / 60, minutes.abs() % 60),
+            _ => format!(
+                "{local}{}{:02}:{:02}",
+                if minutes < 0 { '-' } else { '+' },
+                minutes.abs() / 60,
+                minutes.abs() % 60
+            ),
         }
     }
 
@@ -85,6 +91,8 @@ impl FromStr for Zone {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let fixed = text.parse::<FixedOffset>().map(|offset| Self::Fixed(ahead(offset)));
-        fixed.or_else(|_| text.parse().map(Self::Named)).map_err(|_| "expected UTC, an offset such as +02:00, or a name such as Europe/Berlin")
+        fixed
+            .or_else(|_| text.parse().map(Self::Named))
+            .map_err(|_| "expected UTC, an offset such as +02:00, or a name such as Europe/Berlin")
     }
 }

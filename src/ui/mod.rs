@@ -1,1 +1,55 @@
-pub mod theme { #[derive(Clone,Copy,Debug,clap::ValueEnum)] pub enum Palette{Auto} pub struct Theme; impl Theme { pub fn from_environment(_:Option<Palette>,_:bool)->Self{Self} } }
+//! Draws the app's state. A frame reads only the events that it shows.
+
+mod boot_phases;
+mod canvas;
+mod comparison;
+mod comparison_panels;
+mod detail;
+mod footer;
+mod header;
+mod help;
+mod log_screen;
+mod overlays;
+mod overview;
+mod row;
+mod slow_requests;
+mod text;
+pub mod theme;
+mod timeline;
+mod waterfall;
+mod webhook_errors;
+mod window;
+
+use ratatui::Frame;
+use ratatui::layout::{Constraint, Layout};
+
+use crate::app::App;
+use crate::app::keys::Screen;
+use crate::app::mouse::Geometry;
+use canvas::Canvas;
+use theme::Theme;
+
+pub fn draw(frame: &mut Frame<'_>, app: &App, theme: &Theme) -> Geometry {
+    let whole = frame.area();
+    let header_height = (whole.height / 5).min(2);
+    let [header, body, footer] =
+        Layout::vertical([Constraint::Length(header_height), Constraint::Fill(1), Constraint::Length(1)]).areas(whole);
+    let geometry =
+        Geometry { overview_width: usize::from(whole.width.saturating_sub(overview::MARGINS)), ..Geometry::default() };
+    let mut canvas = Canvas { buffer: frame.buffer_mut(), app, theme, geometry };
+    header::draw(&mut canvas, header);
+    match app.screen() {
+        Screen::Log => log_screen::draw(&mut canvas, body),
+        Screen::Comparison => comparison::draw(&mut canvas, body),
+    }
+    overlays::draw(&mut canvas, body);
+    let cursor = footer::draw(&mut canvas, footer, body);
+    let geometry = canvas.geometry;
+    if theme.is_ascii {
+        theme::reduce_to_ascii(frame.buffer_mut());
+    }
+    if let Some(cursor) = cursor {
+        frame.set_cursor_position(cursor);
+    }
+    geometry
+}

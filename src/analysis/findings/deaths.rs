@@ -1,11 +1,11 @@
 //! Boots that died, and why.
 
-use super::{Finding, FindingKind, Impact, PER_KIND};
+use super::{EVIDENCE, Finding, FindingKind, Impact, PER_KIND};
 use crate::analysis::Analysis;
-use crate::analysis::boot::{Boot, Ending};
+use crate::analysis::boot::{Boot, Ending, PhaseName};
 use crate::base::bytes::{contains, first_line, lossy};
 use crate::base::printable::shorten;
-use crate::base::wording::counted;
+use crate::base::wording::{counted, listed};
 use crate::parse::klog;
 use crate::parse::markers::Marker;
 use crate::parse::record::{Chatter, Kind, Severity};
@@ -27,15 +27,33 @@ pub fn find(analysis: &Analysis) -> Vec<Finding> {
     let runs = boots.chunk_by(|(_, one), (_, next)| one.source == next.source && one.ending == next.ending);
     let loops = runs.filter(|run| run.len() >= LOOP && run[0].1.ending == Ending::Fatal);
     let mut findings: Vec<Finding> = loops.rev().take(PER_KIND).filter_map(|run| crash_loop(log, run)).collect();
-    findings.extend(dead.iter().rev().take(PER_KIND).filter_map(|&(index, boot)| death(analysis, index, boot)));
+    let recent = &dead[dead.len().saturating_sub(EVIDENCE * PER_KIND)..];
+    let last_words = |boot: &Boot| boot.fatal.map(|fatal| quoted(log, boot.id(fatal)));
+    for alike in recent.chunk_by(|(_, one), (_, next)| last_words(one) == last_words(next)).rev().take(PER_KIND) {
+        let [earlier @ .., (index, boot)] = alike else { continue };
+        findings.extend(death(analysis, *index, boot).map(|finding| with_repeats(finding, earlier)));
+    }
     findings
+}
+
+fn with_repeats(mut finding: Finding, earlier: &[(usize, &Boot)]) -> Finding {
+    if !earlier.is_empty() {
+        let numbers: Vec<String> = earlier.iter().map(|(index, _)| (index + 1).to_string()).collect();
+        finding.text = format!("{}. So did boot {}.", finding.text.trim_end_matches('.'), listed(&numbers, 5));
+        finding.events.extend(earlier.iter().filter_map(|(_, boot)| Some(boot.id(boot.fatal?))).take(EVIDENCE - 2));
+    }
+    finding
 }
 
 fn quoted(log: &Log, id: EventId) -> String {
     let message = lossy(first_line(log.glance(id).text().message()));
     // The cause of a Go error comes last.
     let surplus = message.chars().count().saturating_sub(240);
-    if surplus == 0 { message } else { format!("{}{}", shorten(&message, 90), message.chars().skip(90 + surplus).collect::<String>()) }
+    if surplus == 0 {
+        message
+    } else {
+        format!("{}{}", shorten(&message, 90), message.chars().skip(90 + surplus).collect::<String>())
+    }
 }
 
 fn crash_loop(log: &Log, run: &[(usize, &Boot)]) -> Option<Finding> {
@@ -50,7 +68,13 @@ fn crash_loop(log: &Log, run: &[(usize, &Boot)]) -> Option<Finding> {
         quoted(log, fatal)
     );
     let evidence = run.iter().rev().filter_map(|(_, boot)| Some(boot.id(boot.fatal?)));
-    Some(Finding::new(FindingKind::CrashLoop, Impact::Outage, text, "Fix what the fatal line names: restarting alone has not helped.", evidence))
+    Some(Finding::new(
+        FindingKind::CrashLoop,
+        Impact::Outage,
+        text,
+        "Fix what the fatal line names: restarting alone has not helped.",
+        evidence,
+    ))
 }
 
 /// A bare `Error:` just before the fatal line, else the first complaint that a healthy start lacks.
@@ -59,9 +83,17 @@ fn first_error(log: &Log, boot: &Boot, fatal: u32) -> Option<EventId> {
     let recent = (boot.events.start..fatal).rev().take(LOOKBACK_EVENTS).map(|ordinal| boot.id(ordinal));
     let mut recent: Vec<EventId> = recent.take_while(|&id| died - log.event(id).time <= LOOKBACK).collect();
     recent.reverse();
-    let is_unusual = |id: EventId| !matches!(Marker::of(klog::gist(log.glance(id).text().message())), Some(Marker::Expected | Marker::EndpointsReset));
+    let is_unusual = |id: EventId| {
+        !matches!(
+            Marker::of(klog::gist(log.glance(id).text().message())),
+            Some(Marker::Expected | Marker::EndpointsReset)
+        )
+    };
     let complaint = |least: Severity| {
-        recent.iter().copied().find(|&id| log.event(id).severity() >= least && log.event(id).chatter() == Chatter::No && is_unusual(id))
+        recent
+            .iter()
+            .copied()
+            .find(|&id| log.event(id).severity() >= least && log.event(id).chatter() == Chatter::No && is_unusual(id))
     };
     let crash = recent.iter().copied().find(|&id| log.event(id).kind == Kind::Crash);
     crash.or_else(|| complaint(Severity::Error)).or_else(|| complaint(Severity::Warning))
@@ -70,9 +102,12 @@ fn first_error(log: &Log, boot: &Boot, fatal: u32) -> Option<EventId> {
 fn death(analysis: &Analysis, index: usize, boot: &Boot) -> Option<Finding> {
     let log = analysis.log();
     let (fatal, cause) = (boot.id(boot.fatal?), first_error(log, boot, boot.fatal?));
-    let subject = if analysis.scope.boots().nth(1).is_some() { format!("Boot {}", index + 1) } else { "The server".to_owned() };
-    let lived = if boot.partial { String::new() } else { format!(" after {}", boot.offset(log.event(fatal).time).rounded()) };
-    let stopping = boot.phases.last().filter(|phase| phase.name == crate::analysis::boot::PhaseName::Shutdown && phase.events.contains(&fatal.ordinal));
+    let subject =
+        if analysis.scope.boots().nth(1).is_some() { format!("Boot {}", index + 1) } else { "The server".to_owned() };
+    let lived =
+        if boot.partial { String::new() } else { format!(" after {}", boot.offset(log.event(fatal).time).rounded()) };
+    let stopping =
+        boot.phases.last().filter(|phase| phase.name == PhaseName::Shutdown && phase.events.contains(&fatal.ordinal));
     let stage = match (stopping, boot.ready) {
         (Some(_), _) => ", while shutting down",
         (_, None) if !boot.partial => ", before it was ready",
@@ -80,7 +115,12 @@ fn death(analysis: &Analysis, index: usize, boot: &Boot) -> Option<Finding> {
     };
     let before = cause.map(|cause| format!(" First error behind it: {}", quoted(log, cause))).unwrap_or_default();
     let text = format!("{subject} died{lived}{stage}: {}.{before}", quoted(log, fatal).trim_end_matches('.'));
-    let blames_etcd = ["etcd", ":2379", "storage factory", "storage backend"].iter().any(|word| contains(text.as_bytes(), word));
-    let advice = if blames_etcd { "Check that etcd is running and reachable at --etcd-servers." } else { "Start from the fatal line and the errors just before it." };
+    let blames_etcd =
+        ["etcd", ":2379", "storage factory", "storage backend"].iter().any(|word| contains(text.as_bytes(), word));
+    let advice = if blames_etcd {
+        "Check that etcd is running and reachable at --etcd-servers."
+    } else {
+        "Start from the fatal line and the errors just before it."
+    };
     Some(Finding::new(FindingKind::BootDied, Impact::Outage, text, advice, std::iter::once(fatal).chain(cause)))
 }

@@ -36,7 +36,8 @@ pub fn find(analysis: &Analysis) -> Vec<Finding> {
 
 fn overlaps_another_client(analysis: &Analysis, index: usize) -> bool {
     let request = analysis.request(index);
-    let mut neighbours = (index.saturating_sub(8)..analysis.rows.len().min(index + 9)).map(|other| analysis.request(other));
+    let mut neighbours =
+        (index.saturating_sub(8)..analysis.rows.len().min(index + 9)).map(|other| analysis.request(other));
     neighbours.any(|other| other.client != request.client && other.span.touches(request.span))
 }
 
@@ -65,7 +66,13 @@ fn slow_client(analysis: &Analysis, unheld: &[usize]) -> Option<Finding> {
         worst.duration().rounded()
     );
     let evidence = slowest.iter().map(|&index| analysis.request(index as usize).event);
-    Some(Finding::new(FindingKind::HeavyClient, Impact::Degraded, text, "Look at what that client asks for, and how often.", evidence))
+    Some(Finding::new(
+        FindingKind::HeavyClient,
+        Impact::Degraded,
+        text,
+        "Look at what that client asks for, and how often.",
+        evidence,
+    ))
 }
 
 /// Only `-v=3` and audit logs show every request.
@@ -74,26 +81,41 @@ fn busy_client(analysis: &Analysis) -> Option<Finding> {
     let logged = |kind: Kind| log.count(|counts| counts.of(kind));
     let kind = [Kind::Http, Kind::Audit].into_iter().find(|&kind| logged(kind) >= MANY_REQUESTS)?;
     let requests = || {
-        let events = log.sources.iter().enumerate().flat_map(|(index, source)| source.index.events.iter().enumerate().map(move |(ordinal, event)| (EventId::new(index, ordinal), event)));
+        let events = log.sources.iter().enumerate().flat_map(|(index, source)| {
+            source.index.events.iter().enumerate().map(move |(ordinal, event)| (EventId::new(index, ordinal), event))
+        });
         events.filter(|&(id, event)| event.kind == kind && event.client != Name::NONE && analysis.scope.covers(id))
     };
     let mut counts = HashMap::default();
     requests().for_each(|(_, event)| *counts.entry(event.client).or_default() += 1);
     let (client, count, total) = dominant(analysis, counts, MANY_REQUESTS)?;
-    let text = format!("{} sent {} of the {} in this log.", log.name(client), grouped(count), counted(total, "request"));
+    let text =
+        format!("{} sent {} of the {} in this log.", log.name(client), grouped(count), counted(total, "request"));
     let evidence = requests().filter(|(_, event)| event.client == client).map(|(id, _)| id);
-    Some(Finding::new(FindingKind::HeavyClient, Impact::Degraded, text, "Check whether that client polls where it could watch.", evidence))
+    Some(Finding::new(
+        FindingKind::HeavyClient,
+        Impact::Degraded,
+        text,
+        "Check whether that client polls where it could watch.",
+        evidence,
+    ))
 }
 
 fn unpaginated_lists(analysis: &Analysis, unheld: &[usize]) -> Vec<Finding> {
     let log = analysis.log();
     let mut lists: HashMap<(Name, Name), Vec<usize>> = HashMap::default();
-    for (index, request) in unheld.iter().map(|&index| (index, analysis.request(index))).filter(|(_, request)| request.unpaginated) {
+    for (index, request) in
+        unheld.iter().map(|&index| (index, analysis.request(index))).filter(|(_, request)| request.unpaginated)
+    {
         lists.entry((request.client, request.resource)).or_default().push(index);
     }
     lists.retain(|&(client, _), _| *log.name(client) != *OWN_CLIENT);
     let finding = |((client, resource), indexes): ((Name, Name), Vec<usize>)| {
-        let slowest: Vec<_> = analysis.slowest(indexes.iter().copied(), EVIDENCE).into_iter().map(|index| analysis.request(index as usize)).collect();
+        let slowest: Vec<_> = analysis
+            .slowest(indexes.iter().copied(), EVIDENCE)
+            .into_iter()
+            .map(|index| analysis.request(index as usize))
+            .collect();
         let text = format!(
             "{} listed {} without a page limit in {}, taking up to {}.",
             log.name(client),
@@ -102,21 +124,39 @@ fn unpaginated_lists(analysis: &Analysis, unheld: &[usize]) -> Vec<Finding> {
             slowest[0].duration().rounded()
         );
         let advice = "Have that client page with limit=500, or use an informer.";
-        Finding::new(FindingKind::UnpaginatedList, Impact::Degraded, text, advice, slowest.iter().map(|request| request.event))
+        Finding::new(
+            FindingKind::UnpaginatedList,
+            Impact::Degraded,
+            text,
+            advice,
+            slowest.iter().map(|request| request.event),
+        )
     };
-    greatest(lists.into_iter().collect(), |(_, indexes)| (indexes.len(), Reverse(indexes[0]))).into_iter().map(finding).collect()
+    greatest(lists.into_iter().collect(), |(_, indexes)| (indexes.len(), Reverse(indexes[0])))
+        .into_iter()
+        .map(finding)
+        .collect()
 }
 
 fn timeouts(analysis: &Analysis) -> Option<Finding> {
-    let all = analysis.log().apiservers().flat_map(|(index, source)| source.index.timeouts.iter().map(move |at| (EventId::new(index, at.ordinal as usize), at.time)));
+    let all = analysis.log().apiservers().flat_map(|(index, source)| {
+        source.index.timeouts.iter().map(move |at| (EventId::new(index, at.ordinal as usize), at.time))
+    });
     let timeouts: Vec<_> = all.filter(|&(id, _)| analysis.scope.covers(id)).collect();
-    let in_stall = |time| !analysis.stalls.overlapping(crate::time::Interval::new(time - Micros::millis(100), time)).is_empty();
+    let in_stall =
+        |time| !analysis.stalls.overlapping(crate::time::Interval::new(time - Micros::millis(100), time)).is_empty();
     let stalled = match timeouts.iter().filter(|&&(_, time)| in_stall(time)).count() {
         0 => String::new(),
         count if count == timeouts.len() => " during storage stalls".to_owned(),
         count => format!(", {} of them during storage stalls", grouped(count)),
     };
-    let text = format!("{} timed out or lost {} client{stalled}.", counted(timeouts.len(), "request"), if timeouts.len() == 1 { "its" } else { "their" });
+    let text = format!(
+        "{} timed out or lost {} client{stalled}.",
+        counted(timeouts.len(), "request"),
+        if timeouts.len() == 1 { "its" } else { "their" }
+    );
     let advice = "See which paths they asked for, and what else was slow at those times.";
-    (!timeouts.is_empty()).then(|| Finding::new(FindingKind::RequestTimeouts, Impact::CostTime, text, advice, timeouts.iter().map(|&(id, _)| id)))
+    (!timeouts.is_empty()).then(|| {
+        Finding::new(FindingKind::RequestTimeouts, Impact::CostTime, text, advice, timeouts.iter().map(|&(id, _)| id))
+    })
 }

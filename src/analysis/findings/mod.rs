@@ -59,15 +59,39 @@ pub struct Finding {
 impl FindingKind {
     pub fn name(self) -> &'static str {
         [
-            "crash-loop", "boot-died", "storage-stall", "webhook-before-backend", "webhook-failing", "webhook-slow", "heavy-client",
-            "unpaginated-list", "request-timeouts", "traces-hidden", "slower-phase", "unexplained-gap", "new-error",
+            "crash-loop",
+            "boot-died",
+            "storage-stall",
+            "webhook-before-backend",
+            "webhook-failing",
+            "webhook-slow",
+            "heavy-client",
+            "unpaginated-list",
+            "request-timeouts",
+            "traces-hidden",
+            "slower-phase",
+            "unexplained-gap",
+            "new-error",
         ][self as usize]
     }
 }
 
 impl Finding {
-    pub fn new(kind: FindingKind, impact: Impact, text: String, advice: &str, events: impl IntoIterator<Item = EventId>) -> Self {
-        Self { kind, impact, text, advice: advice.to_owned(), command: None, events: events.into_iter().take(EVIDENCE).collect() }
+    pub fn new(
+        kind: FindingKind,
+        impact: Impact,
+        text: String,
+        advice: &str,
+        events: impl IntoIterator<Item = EventId>,
+    ) -> Self {
+        Self {
+            kind,
+            impact,
+            text,
+            advice: advice.to_owned(),
+            command: None,
+            events: events.into_iter().take(EVIDENCE).collect(),
+        }
     }
 
     fn with_command(self, command: Option<String>) -> Self {
@@ -107,7 +131,9 @@ pub fn find(analysis: &Analysis) -> Vec<Finding> {
 fn hidden_traces(analysis: &Analysis) -> Option<Finding> {
     let (_, boot) = analysis.scope.boots().find(|(_, boot)| boot.hides_traces())?;
     let version = boot.version.as_deref()?;
-    let text = format!("{version} logs request traces only with -v=2, so this log does not show where slow requests spent their time.");
+    let text = format!(
+        "{version} logs request traces only with -v=2, so this log does not show where slow requests spent their time."
+    );
     let advice = "Add --v=2 to kube-apiserver's flags, or open its audit log beside this one.";
     Some(Finding::new(FindingKind::TracesHidden, Impact::Hint, text, advice, [boot.id(boot.events.start)]))
 }
@@ -115,7 +141,8 @@ fn hidden_traces(analysis: &Analysis) -> Option<Finding> {
 /// Known noise, which gets a word of reassurance instead of a finding.
 pub fn harmless_noise(analysis: &Analysis) -> Vec<String> {
     let note = |chatter: Chatter| {
-        let count: usize = analysis.log().apiservers().map(|(_, source)| source.index.counts.chatter[chatter as usize]).sum();
+        let count: usize =
+            analysis.log().apiservers().map(|(_, source)| source.index.counts.chatter[chatter as usize]).sum();
         chatter.reassurance().filter(|_| count > 0).map(|reassurance| format!("{} × {reassurance}.", grouped(count)))
     };
     Chatter::ALL.into_iter().filter_map(note).collect()

@@ -22,14 +22,21 @@ pub fn find(analysis: &Analysis) -> Vec<Finding> {
     let mut by_place: BTreeMap<Place, Vec<usize>> = BTreeMap::new();
     for (index, stall) in stalls.iter().enumerate() {
         let place = log.boot_of(analysis.request(stall.first_request as usize).event).and_then(|boot| {
-            log.boots[boot].phases.iter().max_by_key(|phase| phase.span.overlap(stall.span)).map(|phase| (boot, phase.name))
+            log.boots[boot]
+                .phases
+                .iter()
+                .max_by_key(|phase| phase.span.overlap(stall.span))
+                .map(|phase| (boot, phase.name))
         });
         by_place.entry(place).or_default().push(index);
     }
     let length = |&index: &usize| stalls[index].span.duration();
     let places = by_place.into_iter().filter(|(_, stalls)| stalls.iter().any(|stall| length(stall) >= LONG_STALL));
     let places = places.map(|(place, stalls)| (stalls.iter().map(length).sum::<Micros>(), place, stalls)).collect();
-    greatest(places, |&(total, place, _)| (total, place)).into_iter().map(|(total, place, stalls)| finding(analysis, total, place, stalls)).collect()
+    greatest(places, |&(total, place, _)| (total, place))
+        .into_iter()
+        .map(|(total, place, stalls)| finding(analysis, total, place, stalls))
+        .collect()
 }
 
 fn finding(analysis: &Analysis, total: Micros, place: Place, indexes: Vec<usize>) -> Finding {
@@ -41,12 +48,22 @@ fn finding(analysis: &Analysis, total: Micros, place: Place, indexes: Vec<usize>
         Some((_, phase)) => format!(" during {}", phase.name()),
         None => String::new(),
     };
-    let mut text = format!("Storage stalled {}{during}{} and held {}", total.rounded(), in_boot(analysis, place.map(|(boot, _)| boot)), counted(held, "request"));
+    let mut text = format!(
+        "Storage stalled {}{during}{} and held {}",
+        total.rounded(),
+        in_boot(analysis, place.map(|(boot, _)| boot)),
+        counted(held, "request")
+    );
     if count > 1 {
-        text += &format!(" ({}, the longest {})", counted(count, "stall"), stalls.all[longest[0]].span.duration().rounded());
+        text += &format!(
+            " ({}, the longest {})",
+            counted(count, "stall"),
+            stalls.all[longest[0]].span.duration().rounded()
+        );
     }
     let requests: Vec<usize> = longest.iter().flat_map(|&stall| stalls.requests_of(stall)).take(INSPECTED).collect();
-    let lease_of = |&index: &usize| log.glance(analysis.request(index).event).text().facts()?.election_lease().map(lossy);
+    let lease_of =
+        |&index: &usize| log.glance(analysis.request(index).event).text().facts()?.election_lease().map(lossy);
     let leases: Vec<String> = requests.iter().filter_map(lease_of).collect::<BTreeSet<_>>().into_iter().collect();
     text.push('.');
     if !leases.is_empty() {
@@ -57,8 +74,14 @@ fn finding(analysis: &Analysis, total: Micros, place: Place, indexes: Vec<usize>
         text += &format!(" etcd logged {} meanwhile.", describe_etcd(signs.iter().copied()));
     }
     let slowest = analysis.slowest(requests.into_iter(), EVIDENCE - signs.len().min(5));
-    let evidence = slowest.into_iter().map(|index| analysis.request(index as usize).event).chain(signs.iter().map(|(id, _)| *id));
-    let impact = if place.is_some_and(|(_, phase)| phase.is_before_ready()) { Impact::DelayedBoot } else { Impact::HeldRequests };
+    let evidence =
+        slowest.into_iter().map(|index| analysis.request(index as usize).event).chain(signs.iter().map(|(id, _)| *id));
+    let impact = if place.is_some_and(|(_, phase)| phase.is_before_ready()) {
+        Impact::DelayedBoot
+    } else {
+        Impact::HeldRequests
+    };
     let advice = "This is evidence that storage was slow. Check etcd's disk latency and leader changes; open its log beside this one.";
-    Finding::new(FindingKind::StorageStall, impact, text, advice, evidence).with_command(Some("kubectl -n kube-system logs -l component=etcd --tail=-1".to_owned()))
+    Finding::new(FindingKind::StorageStall, impact, text, advice, evidence)
+        .with_command(Some("kubectl -n kube-system logs -l component=etcd --tail=-1".to_owned()))
 }

@@ -48,7 +48,9 @@ impl Failures {
 
     fn consequence(&self, purpose: Purpose) -> String {
         match self.closed {
-            _ if purpose == Purpose::Conversion => "Objects that need converting could not be read or written".to_owned(),
+            _ if purpose == Purpose::Conversion => {
+                "Objects that need converting could not be read or written".to_owned()
+            }
             0 => "It fails open, so writes went through without it".to_owned(),
             closed => format!("It failed closed and blocked {}", counted(closed, "write")),
         }
@@ -63,7 +65,11 @@ fn service_path(analysis: &Analysis, host: Name) -> Option<String> {
 fn endpoints_command(analysis: &Analysis, host: Name) -> Option<String> {
     let host = analysis.log().name(host);
     let (name, namespace) = host.split_once('.')?;
-    Some(format!("kubectl -n {} get endpointslices -l kubernetes.io/service-name={}", shell_word(namespace)?, shell_word(name)?))
+    Some(format!(
+        "kubectl -n {} get endpointslices -l kubernetes.io/service-name={}",
+        shell_word(namespace)?,
+        shell_word(name)?
+    ))
 }
 
 /// Finds where a call's boot allocated the Service that it went through.
@@ -79,10 +85,18 @@ impl Allocations<'_> {
         let (host, boot) = (call.service.known()?, log.boot_of(call.event)?);
         let allocation = *self.known.entry((boot, host)).or_insert_with(|| {
             let service = |id: MilestoneId| id.text(log).strip_prefix("service:").map(str::to_owned);
-            let services = || log.boots[boot].milestones.iter().filter_map(|milestone| Some((service(milestone.id)?, milestone.at))).collect();
+            let services = || {
+                log.boots[boot]
+                    .milestones
+                    .iter()
+                    .filter_map(|milestone| Some((service(milestone.id)?, milestone.at)))
+                    .collect()
+            };
             self.by_boot.entry(boot).or_insert_with(services).get(&service_path(self.analysis, host)?).copied()
         });
-        allocation.filter(|at| at.time - JUST_BEFORE <= call.time && call.time <= at.time + JUST_AFTER).map(|at| log.boots[boot].id(at.ordinal))
+        allocation
+            .filter(|at| at.time - JUST_BEFORE <= call.time && call.time <= at.time + JUST_AFTER)
+            .map(|at| log.boots[boot].id(at.ordinal))
     }
 }
 
@@ -92,7 +106,10 @@ pub fn find(analysis: &Analysis) -> Vec<Finding> {
     let mut failing: HashMap<Name, Failures> = HashMap::default();
     for call in &analysis.webhooks.calls {
         let group = analysis.webhooks.group_of(call);
-        let lacks_backend = matches!(group.cause, Cause::ServiceNotFound | Cause::NoEndpoints | Cause::ConnectionRefused | Cause::Timeout | Cause::Network);
+        let lacks_backend = matches!(
+            group.cause,
+            Cause::ServiceNotFound | Cause::NoEndpoints | Cause::ConnectionRefused | Cause::Timeout | Cause::Network
+        );
         match lacks_backend.then(|| allocations.near(call)).flatten() {
             Some(allocation) => early.entry((group.id, allocation)).or_default().add(call, group),
             None if group.outcome == Outcome::Denied => {}
@@ -100,15 +117,25 @@ pub fn find(analysis: &Analysis) -> Vec<Finding> {
         }
     }
     let mut lost: HashMap<Name, Micros> = HashMap::default();
-    for (group, time) in analysis.webhooks.groups.iter().filter(|group| group.outcome != Outcome::Denied).filter_map(|group| Some((group, group.lost?))) {
+    for (group, time) in analysis
+        .webhooks
+        .groups
+        .iter()
+        .filter(|group| group.outcome != Outcome::Denied)
+        .filter_map(|group| Some((group, group.lost?)))
+    {
         *lost.entry(group.id).or_default() += time;
     }
-    let rank = |name: &Name, failures: &Failures| (failures.closed > 0, lost.get(name).copied(), failures.calls, Reverse(failures.evidence[0].event));
+    let rank = |name: &Name, failures: &Failures| {
+        (failures.closed > 0, lost.get(name).copied(), failures.calls, Reverse(failures.evidence[0].event))
+    };
     let others = failing.len().saturating_sub(PER_KIND);
     let failing = greatest(failing.into_iter().collect(), |(name, failures)| rank(name, failures));
-    let mut findings: Vec<Finding> = failing.iter().map(|(name, failures)| failing_webhook(analysis, failures, lost.get(name).copied())).collect();
+    let mut findings: Vec<Finding> =
+        failing.iter().map(|(name, failures)| failing_webhook(analysis, failures, lost.get(name).copied())).collect();
     if let Some(last) = findings.last_mut().filter(|_| others > 0) {
-        last.text += &format!(" {} more {} failed too.", grouped(others), if others == 1 { "webhook" } else { "webhooks" });
+        last.text +=
+            &format!(" {} more {} failed too.", grouped(others), if others == 1 { "webhook" } else { "webhooks" });
     }
     let early = greatest(early.into_iter().collect(), |((name, _), failures)| rank(name, failures));
     findings.extend(early.iter().map(|((_, allocation), failures)| before_backend(analysis, *allocation, failures)));
@@ -128,11 +155,15 @@ fn before_backend(analysis: &Analysis, allocation: EventId, failures: &Failures)
         (log.event(allocation).time - log.origin_of(allocation)).offset(),
         failures.consequence(group.purpose)
     );
-    let mut evidence: Vec<EventId> = std::iter::once(allocation).chain(failures.evidence.iter().flat_map(FailedCall::events)).take(EVIDENCE).collect();
+    let mut evidence: Vec<EventId> = std::iter::once(allocation)
+        .chain(failures.evidence.iter().flat_map(FailedCall::events))
+        .take(EVIDENCE)
+        .collect();
     evidence.sort();
     let impact = if failures.closed > 0 { Impact::BlockedWrites } else { Impact::Degraded };
     let advice = "Register the webhook after its pods are ready, and check that it has endpoints now.";
-    Finding::new(FindingKind::WebhookBeforeBackend, impact, text, advice, evidence).with_command(endpoints_command(analysis, first.service))
+    Finding::new(FindingKind::WebhookBeforeBackend, impact, text, advice, evidence)
+        .with_command(endpoints_command(analysis, first.service))
 }
 
 fn failing_webhook(analysis: &Analysis, failures: &Failures, lost: Option<Micros>) -> Finding {
@@ -140,11 +171,21 @@ fn failing_webhook(analysis: &Analysis, failures: &Failures, lost: Option<Micros
     let group = analysis.webhooks.group_of(first);
     let subject = if group.purpose == Purpose::Conversion { "The conversion webhook for" } else { "Webhook" };
     let cost = lost.map(|lost| format!("; requests lost {} waiting for it", lost.rounded())).unwrap_or_default();
-    let text = format!("{subject} {} failed {} ({}). {}{cost}.", group.name, counted(failures.calls, "time"), failures.causes(), failures.consequence(group.purpose));
+    let text = format!(
+        "{subject} {} failed {} ({}). {}{cost}.",
+        group.name,
+        counted(failures.calls, "time"),
+        failures.causes(),
+        failures.consequence(group.purpose)
+    );
     let advice = match group.cause {
         Cause::ServiceNotFound => "Create its Service, or delete the webhook configuration that was left behind.",
-        Cause::NoEndpoints | Cause::ConnectionRefused => "Check that its pods are running and ready, on the port it is configured with.",
-        Cause::Timeout | Cause::Network | Cause::Canceled => "Check its pods' load, and that the control plane can reach them.",
+        Cause::NoEndpoints | Cause::ConnectionRefused => {
+            "Check that its pods are running and ready, on the port it is configured with."
+        }
+        Cause::Timeout | Cause::Network | Cause::Canceled => {
+            "Check its pods' load, and that the control plane can reach them."
+        }
         Cause::Certificate => "Check its serving certificate against the configuration's caBundle.",
         Cause::Dns => "Check that the control plane can resolve its host name.",
         _ => "Read the webhook's own log for this time.",
@@ -154,17 +195,25 @@ fn failing_webhook(analysis: &Analysis, failures: &Failures, lost: Option<Micros
         Some(_) => Impact::CostTime,
         None => Impact::Degraded,
     };
-    let listing = || (group.purpose == Purpose::Admission).then(|| "kubectl get mutatingwebhookconfigurations,validatingwebhookconfigurations".to_owned());
+    let listing = || {
+        (group.purpose == Purpose::Admission)
+            .then(|| "kubectl get mutatingwebhookconfigurations,validatingwebhookconfigurations".to_owned())
+    };
     Finding::new(FindingKind::WebhookFailing, impact, text, advice, failures.evidence.iter().map(|call| call.event))
         .with_command(endpoints_command(analysis, first.service).or_else(listing))
 }
 
 fn slow_webhooks(analysis: &Analysis) -> Vec<Finding> {
     let mut by_name: HashMap<Name, Vec<(Reverse<Micros>, EventId)>> = HashMap::default();
-    for (event, wait) in analysis.webhooks.slow_waits.iter().filter(|(_, wait)| wait.span.duration() >= crate::parse::request::SLOW) {
+    for (event, wait) in
+        analysis.webhooks.slow_waits.iter().filter(|(_, wait)| wait.span.duration() >= crate::parse::request::SLOW)
+    {
         by_name.entry(wait.webhook).or_default().push((Reverse(wait.span.duration()), *event));
     }
-    let totals = by_name.into_iter().map(|(name, waits)| (waits.iter().map(|(Reverse(time), _)| *time).sum::<Micros>(), name, waits)).collect();
+    let totals = by_name
+        .into_iter()
+        .map(|(name, waits)| (waits.iter().map(|(Reverse(time), _)| *time).sum::<Micros>(), name, waits))
+        .collect();
     let finding = |(total, name, mut waits): (Micros, Name, Vec<(Reverse<Micros>, EventId)>)| {
         waits.sort_unstable();
         let text = format!(
@@ -175,7 +224,13 @@ fn slow_webhooks(analysis: &Analysis) -> Vec<Finding> {
             waits[0].0.0.rounded()
         );
         let advice = "Check its pods' load, and narrow the rules that send requests to it.";
-        Finding::new(FindingKind::WebhookSlow, Impact::CostTime, text, advice, waits.into_iter().map(|(_, event)| event))
+        Finding::new(
+            FindingKind::WebhookSlow,
+            Impact::CostTime,
+            text,
+            advice,
+            waits.into_iter().map(|(_, event)| event),
+        )
     };
     let name_of = |name: Name| analysis.log().name(name);
     greatest(totals, |(total, name, _)| (*total, name_of(*name))).into_iter().map(finding).collect()

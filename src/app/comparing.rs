@@ -1,0 +1,351 @@
+//! The comparison screen's state.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use super::browse::Browse;
+use super::filter::Filter;
+use super::keys::{Action, Motion};
+use super::overlay::{Content, Overlay};
+use super::{App, Display};
+use crate::base::bitmap::{Bitmap, Direction};
+use crate::base::wording::grouped;
+use crate::compare::align::Basis;
+use crate::compare::{Comparison, POLLING_NOISE, Run, Side};
+use crate::report::comparison::request_measures;
+use crate::store::event::EventId;
+use crate::store::log::Log;
+use crate::view::Same;
+use crate::view::compared::{Compared, ComparedView};
+use crate::view::marks::Landmark;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Panel {
+    #[default]
+    Timelines,
+    Time,
+    Requests,
+    OneSided,
+    Baseline,
+}
+
+impl Panel {
+    pub const ALL: [Self; 5] = [Self::Timelines, Self::Time, Self::Requests, Self::OneSided, Self::Baseline];
+}
+
+/// A row of a panel, as indexes into the comparison.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Entry {
+    Phase(usize),
+    Segment(usize),
+    Measure(usize),
+    Webhook(usize),
+    Message(Side, usize),
+    Typical(usize),
+}
+
+#[derive(Debug)]
+pub struct Comparing {
+    runs: Arc<Vec<Run>>,
+    /// The boots as they were before a swap.
+    unswapped: Option<Arc<Vec<Run>>>,
+    pub compared: Option<Arc<Compared>>,
+    /// The rows of each panel.
+    pub entries: [Vec<Entry>; 5],
+    /// The text of the measures, which costs a pass over the requests.
+    pub measures: Vec<(&'static str, [String; 2])>,
+    pub basis: Basis,
+    pub focus: Panel,
+    /// The panel above the timelines where there is room for only one.
+    pub panel: Panel,
+    pub rows: [usize; 5],
+    pub side: Side,
+    pub is_locked: bool,
+    cursors: [usize; 2],
+    pub tops: [Option<usize>; 2],
+    opened: Vec<usize>,
+}
+
+/// Phases in order, then the segments after ready by the size of their difference.
+fn entries(comparison: &Comparison) -> [Vec<Entry>; 5] {
+    let repeats_phase = |to: &str| {
+        ["configured", "serving", "caches-synced", "ready"].contains(&to)
+            && comparison.phases.iter().all(|phase| phase.is_whole)
+    };
+    let mut segments: Vec<usize> =
+        (0..comparison.segments.len()).filter(|&index| !repeats_phase(&comparison.segments[index].to)).collect();
+    segments.sort_by_key(|&index| Reverse(comparison.segments[index].delta().abs()));
+    let mut messages: Vec<Entry> = [Side::B, Side::A]
+        .into_iter()
+        .flat_map(|side| (0..comparison.only_in[side].len()).map(move |index| Entry::Message(side, index)))
+        .collect();
+    messages.sort_by_key(|entry| {
+        if let Entry::Message(side, index) = *entry {
+            Some(Reverse(comparison.only_in[side][index].severity))
+        } else {
+            None
+        }
+    });
+    [
+        Vec::new(),
+        (0..comparison.phases.len()).map(Entry::Phase).chain(segments.into_iter().map(Entry::Segment)).collect(),
+        (0..4).map(Entry::Measure).chain((0..comparison.webhooks.len()).map(Entry::Webhook)).collect(),
+        messages,
+        (0..comparison.baseline.len()).map(Entry::Typical).collect(),
+    ]
+}
+
+impl Entry {
+    /// A phase that differs by no more than polling noise, which a short table leaves out.
+    pub fn is_noise(self, comparison: &Comparison) -> bool {
+        matches!(self, Self::Phase(index) if comparison.phases[index].delta().is_some_and(|delta| delta.abs() <= POLLING_NOISE))
+    }
+
+    fn event(self, comparison: &Comparison) -> Option<(Side, EventId)> {
+        let on_either = |find: &dyn Fn(Side) -> Option<EventId>| {
+            [Side::B, Side::A].into_iter().find_map(|side| Some((side, find(side)?)))
+        };
+        let phase_start = |name| {
+            on_either(&|side| {
+                comparison.boot(side).phase(name).map(|phase| comparison.boot(side).id(phase.events.start))
+            })
+        };
+        match self {
+            Self::Phase(index) => phase_start(comparison.phases[index].name),
+            Self::Typical(index) => phase_start(comparison.baseline[index].name),
+            Self::Segment(index) => {
+                on_either(&|side| Some(comparison.boot(side).id(comparison.segments[index].ends[side][0])))
+            }
+            Self::Measure(3) => {
+                on_either(&|side| comparison.analyses[side].webhooks.calls.first().map(|call| call.event))
+            }
+            Self::Measure(_) => on_either(&|side| {
+                comparison.analyses[side]
+                    .requests()
+                    .max_by_key(|request| request.duration())
+                    .map(|request| request.event)
+            }),
+            Self::Webhook(index) => on_either(&|side| {
+                Some(comparison.analyses[side].webhooks.groups[comparison.webhooks[index].groups[side]?].first_event)
+            }),
+            Self::Message(side, index) => Some((side, comparison.only_in[side][index].first)),
+        }
+    }
+}
+
+impl Comparing {
+    /// B is the last of `runs`.
+    pub fn new(runs: Vec<Run>) -> Self {
+        Self {
+            panel: if runs.len() > 2 { Panel::Baseline } else { Panel::Time },
+            runs: runs.into(),
+            unswapped: None,
+            compared: None,
+            entries: Default::default(),
+            measures: Vec::new(),
+            basis: Basis::default(),
+            focus: Panel::default(),
+            rows: [0; 5],
+            side: Side::B,
+            is_locked: true,
+            cursors: [0; 2],
+            tops: [None; 2],
+            opened: Vec::new(),
+        }
+    }
+
+    pub(super) fn view(&self, filter: &Filter, display: Display, overview_width: usize) -> ComparedView {
+        ComparedView {
+            runs: Same(self.runs.clone()),
+            basis: self.basis,
+            query: filter.is_active.then(|| Same(filter.query.clone())),
+            epoch: filter.epoch.now(),
+            opened: (!display.raw).then(|| self.opened.clone()),
+            overview_width,
+        }
+    }
+
+    pub(super) fn show(&mut self, new: Arc<Compared>) {
+        let old = self.compared.replace(new.clone());
+        let is_same = |old: &Arc<Compared>| Arc::ptr_eq(&old.comparison, &new.comparison);
+        if !old.as_ref().is_some_and(is_same) {
+            (self.entries, self.measures) = (entries(&new.comparison), request_measures(&new.comparison).into());
+            (self.cursors, self.tops) = ([0; 2], [None; 2]);
+        }
+        if let Some(old) = old.filter(|old| is_same(old) && !Arc::ptr_eq(&old.alignment, &new.alignment)) {
+            let carried = |place: usize| {
+                [self.side, self.side.other()].into_iter().find_map(|side| new.place_of(side, old.event(place, side)?))
+            };
+            (self.cursors, self.tops) = (self.cursors.map(|place| carried(place).unwrap_or(0)), [None; 2]);
+        }
+    }
+
+    /// The selected row of one side.
+    pub fn row(&self, side: Side) -> Option<usize> {
+        self.compared.as_ref()?.rows.row_for(self.cursors[side])
+    }
+
+    pub(super) fn selected_event(&self) -> Option<(Arc<Log>, EventId)> {
+        let (compared, row) = (self.compared.as_ref()?, self.row(self.side)?);
+        [self.side, self.side.other()]
+            .into_iter()
+            .find_map(|side| Some((compared.comparison.runs[side].log.clone(), compared.event(row, side)?)))
+    }
+
+    pub(super) fn select(&mut self, place: usize) {
+        for side in Side::BOTH.into_iter().filter(|&side| self.is_locked || side == self.side) {
+            self.cursors[side] = place;
+        }
+    }
+
+    fn leap(&mut self, place: usize) {
+        if self.compared.as_ref().is_some_and(|compared| compared.rows.is_folded(place)) {
+            self.opened.push(place);
+        }
+        self.select(place);
+        self.tops = Side::BOTH.map(|side| self.tops[side].filter(|_| self.cursors[side] != place));
+    }
+
+    /// Returns whether the event has a row under the filter.
+    pub(super) fn jump_to(&mut self, side: Side, id: EventId) -> bool {
+        let Some((compared, place)) =
+            self.compared.clone().and_then(|compared| compared.place_of(side, id).map(|place| (compared, place)))
+        else {
+            return true;
+        };
+        self.side = side;
+        self.leap(place);
+        !compared.is_filtered || compared.rows.shown.contains(place)
+    }
+
+    pub fn panel_row(&self, panel: Panel) -> usize {
+        self.rows[panel as usize].min(self.entries[panel as usize].len().saturating_sub(1))
+    }
+
+    pub(super) fn preview(&mut self) -> bool {
+        let entry = self.entries[self.focus as usize].get(self.panel_row(self.focus));
+        entry
+            .zip(self.compared.as_ref())
+            .and_then(|(entry, compared)| entry.event(&compared.comparison))
+            .is_none_or(|(side, id)| self.jump_to(side, id))
+    }
+
+    pub(super) fn move_by(&mut self, motion: Motion, page: usize) {
+        let panel = self.focus as usize;
+        if self.focus != Panel::Timelines {
+            self.rows[panel] = motion.apply(self.rows[panel], self.entries[panel].len(), page);
+            self.preview();
+        } else if let Some((compared, row)) = self.compared.clone().zip(self.row(self.side)) {
+            self.select(compared.rows.moved(row, motion.distance(page)));
+        }
+    }
+
+    pub(super) fn focus(&mut self, panel: Panel) {
+        if panel == Panel::Baseline && self.entries[panel as usize].is_empty() {
+            return;
+        }
+        self.focus = panel;
+        self.panel = if panel == Panel::Timelines { self.panel } else { panel };
+    }
+
+    /// Unlocked, the two sides are two stops.
+    fn focus_next(&mut self, direction: Direction) {
+        let first_side = if direction == Direction::Forward { Side::A } else { Side::B };
+        if self.focus == Panel::Timelines && !self.is_locked && self.side == first_side {
+            self.side = self.side.other();
+            return;
+        }
+        let count = Panel::ALL.len() - usize::from(self.entries[Panel::Baseline as usize].is_empty());
+        self.focus(
+            Panel::ALL[(self.focus as usize + if direction == Direction::Forward { 1 } else { count - 1 }) % count],
+        );
+        self.side = if self.is_locked { self.side } else { first_side };
+    }
+
+    fn swap(&mut self) {
+        let Some(compared) = &self.compared else { return };
+        match self.unswapped.take() {
+            Some(runs) => self.runs = runs,
+            None => {
+                self.unswapped = Some(std::mem::replace(
+                    &mut self.runs,
+                    Arc::new(compared.comparison.runs.iter().rev().cloned().collect()),
+                ))
+            }
+        }
+        (self.focus, self.panel) = (Panel::Timelines, Panel::Time);
+        self.opened.clear();
+    }
+
+    fn jump_to_next(&mut self, targets: &Bitmap, name: &str, direction: Direction) -> String {
+        let from = self
+            .row(self.side)
+            .map_or(0, |row| if self.cursors[self.side] > row { self.cursors[self.side] } else { row });
+        let around =
+            || if direction == Direction::Forward { targets.at_or_after(0) } else { targets.at_or_before(usize::MAX) };
+        let Some(target) = targets.step(from, direction).or_else(around) else { return format!("No {name}") };
+        self.leap(target);
+        self.focus = Panel::Timelines;
+        format!("{name} {}/{}", grouped(targets.count_below(target) + 1), grouped(targets.count()))
+    }
+}
+
+impl App {
+    pub(super) fn act_in_comparison(&mut self, action: Action) {
+        let Some(comparing) = &mut self.comparing else { return };
+        match (action, comparing.compared.clone()) {
+            (Action::Close, _) if self.filter.is_active => self.drop_filter(),
+            (Action::Close, _) if comparing.focus != Panel::Timelines => comparing.focus = Panel::Timelines,
+            (Action::Close, _) => {
+                let log = comparing
+                    .runs
+                    .last()
+                    .and_then(|run| self.logs.iter().position(|log| Arc::ptr_eq(log, &run.log)))
+                    .unwrap_or(0);
+                if log != self.browse.log {
+                    self.browse = Browse::of(log, None);
+                }
+                self.comparing = None;
+            }
+            (Action::Move(motion), _) => comparing.move_by(motion, self.geometry.page),
+            (Action::Pane(index), _) => comparing.focus(Panel::ALL[index]),
+            (Action::NextPane(direction), _) => comparing.focus_next(direction),
+            (Action::Difference(direction), Some(compared)) => {
+                self.message = Some(comparing.jump_to_next(&compared.differences, "difference", direction))
+            }
+            (Action::Jump(Landmark::SlowRequest, direction), Some(compared)) => {
+                self.message = Some(comparing.jump_to_next(&compared.slow, "slow request", direction))
+            }
+            (Action::Alignment, _) => {
+                comparing.basis = if comparing.basis == Basis::Messages { Basis::ElapsedTime } else { Basis::Messages };
+                comparing.opened.clear();
+            }
+            (Action::Unlock, _) => {
+                comparing.is_locked ^= true;
+                comparing.select(comparing.cursors[comparing.side]);
+                self.message = (!comparing.is_locked).then(|| "Unlocked: Tab and Shift-Tab change sides".to_owned());
+            }
+            (Action::Swap, _) => comparing.swap(),
+            (Action::Open, _) if comparing.focus != Panel::Timelines => {
+                self.filter.is_active &= comparing.preview();
+                (comparing.focus, self.display.fills_screen) = (Panel::Timelines, false);
+            }
+            (Action::Open, Some(compared)) => {
+                match comparing.row(comparing.side).filter(|&row| compared.rows.is_folded(row)) {
+                    Some(fold) => comparing.opened.push(fold),
+                    None => {
+                        let event = |side: Side| {
+                            Some(Content::Event(
+                                compared.comparison.analyses[side].clone(),
+                                compared.event(comparing.row(comparing.side)?, side)?,
+                            ))
+                        };
+                        self.overlay =
+                            event(comparing.side).or_else(|| event(comparing.side.other())).map(Overlay::new);
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+}

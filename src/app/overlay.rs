@@ -1,0 +1,228 @@
+//! Popups: help, findings, boots, top messages, inputs and one event.
+
+use std::collections::BTreeSet;
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use super::App;
+use super::background::Update;
+use super::browse::Browse;
+use super::comparing::Comparing;
+use super::keys::Action;
+use crate::analysis::Analysis;
+use crate::analysis::findings::Finding;
+use crate::analysis::templates::{Census, Tally};
+use crate::base::bitmap::Direction;
+use crate::compare::Side;
+use crate::query::field::Field;
+use crate::store::event::EventId;
+use crate::view::marks::Landmark;
+
+#[derive(Debug)]
+pub enum Content {
+    Help,
+    Findings,
+    /// The marked ones.
+    Boots(BTreeSet<usize>),
+    /// `None` while they are being counted.
+    Messages(Option<Arc<Vec<Tally>>>),
+    Inputs,
+    Event(Arc<Analysis>, EventId),
+}
+
+#[derive(Debug)]
+pub struct Overlay {
+    pub content: Content,
+    /// The selected item, or the scroll of a text.
+    pub row: usize,
+}
+
+/// The finding that was last opened, whose events `n` and `N` step through.
+#[derive(Debug)]
+pub struct Evidence {
+    side: Side,
+    events: Vec<EventId>,
+    at: usize,
+}
+
+impl Overlay {
+    pub fn new(content: Content) -> Self {
+        Self { content, row: 0 }
+    }
+
+    pub fn boots(row: usize) -> Self {
+        Self { content: Content::Boots(BTreeSet::new()), row }
+    }
+
+    pub(super) fn show_tallies(&mut self, counted: &Arc<Vec<Tally>>) {
+        if let Content::Messages(tallies) = &mut self.content {
+            *tallies = Some(counted.clone());
+        }
+    }
+}
+
+impl App {
+    /// Those of the screen, each with the side that it cites.
+    pub fn findings(&self) -> Vec<(Side, &Finding)> {
+        match &self.comparing {
+            Some(comparing) => comparing
+                .compared
+                .iter()
+                .flat_map(|compared| &compared.comparison.findings)
+                .map(|(side, finding)| (*side, finding))
+                .collect(),
+            None => self.browse.projection.analysis.findings.iter().map(|finding| (Side::B, finding)).collect(),
+        }
+    }
+
+    pub(super) fn open_overlay(&mut self, action: Action) {
+        let earlier_boots: usize = self.logs[..self.browse.log].iter().map(|log| log.boots.len()).sum();
+        self.overlay = Some(match action {
+            Action::Findings => Overlay::new(Content::Findings),
+            Action::Inputs => Overlay::new(Content::Inputs),
+            Action::Compare if self.boot_count() < 2 => {
+                return self.say("There is no second boot to compare with: open two logs together");
+            }
+            Action::Boots | Action::Compare => {
+                Overlay::boots(earlier_boots + self.browse.projection.boot_rows.boot.unwrap_or(0))
+            }
+            Action::TopMessages => {
+                self.count_messages();
+                Overlay::new(Content::Messages(None))
+            }
+            _ => Overlay::new(Content::Help),
+        });
+    }
+
+    fn count_messages(&mut self) {
+        let projection = self.browse.projection.clone();
+        self.background.run(move || {
+            let (log, mut census) = (projection.log(), Census::default());
+            let counted = log.sources.iter().enumerate().try_for_each(|(index, source)| {
+                census.count(
+                    log,
+                    index,
+                    0..source.index.events.len(),
+                    |id| projection.selected().contains(log.position(id)),
+                    |_| ControlFlow::Continue(()),
+                )
+            });
+            counted.map_or_else(
+                |error| Update::Said(error.to_string()),
+                |()| Update::Counted(census.most_frequent().into()),
+            )
+        });
+    }
+
+    /// Items to choose from, or `None` for a text that scrolls.
+    pub fn overlay_items(&self, content: &Content) -> Option<usize> {
+        match content {
+            Content::Findings => Some(self.findings().len()),
+            // The last row stands for the whole log.
+            Content::Boots(_) => Some(self.boot_count() + usize::from(self.logs.len() == 1)),
+            Content::Messages(tallies) => Some(tallies.as_ref().map_or(0, |tallies| tallies.len())),
+            Content::Help | Content::Inputs | Content::Event(..) => None,
+        }
+    }
+
+    /// Returns whether the popup took the action. If not, it has closed.
+    pub(super) fn act_in_overlay(&mut self, action: Action) -> bool {
+        let Some(mut overlay) = self.overlay.take() else { return false };
+        let (row, boots) = (overlay.row, self.boot_count());
+        match (action, &mut overlay.content) {
+            (Action::Move(motion), content) => {
+                overlay.row = motion.apply(
+                    row,
+                    self.overlay_items(content).unwrap_or(self.geometry.overlay_overflow + 1),
+                    self.geometry.page,
+                );
+            }
+            (Action::MarkBoot, Content::Boots(marked)) if row < boots => {
+                if !marked.remove(&row) {
+                    marked.insert(row);
+                }
+                overlay.row = (row + 1).min(boots - 1);
+            }
+            (Action::Compare, Content::Boots(marked)) if boots > 1 => return self.compare(marked, row.min(boots - 1)),
+            (Action::Copy, Content::Findings) => {
+                if let Some(finding) = self.findings().get(row).map(|(_, finding)| (*finding).clone()) {
+                    self.copy_finding(&finding);
+                }
+            }
+            (Action::Open | Action::Only(_) | Action::Hide(_), Content::Messages(Some(tallies))) => {
+                let hides = matches!(action, Action::Hide(_));
+                tallies
+                    .get(row)
+                    .into_iter()
+                    .for_each(|tally| self.filter.add_term(Field::Template, &tally.id.to_string(), hides));
+                if !hides || row >= tallies.len() {
+                    return true;
+                }
+                Arc::make_mut(tallies).remove(row);
+            }
+            (Action::Open, Content::Findings) => return self.open_finding(row),
+            (Action::Open, Content::Boots(_)) => {
+                self.browse =
+                    self.boot_at(row).map_or_else(Browse::default, |(log, run)| Browse::of(log, Some(run.index)));
+                self.comparing = None;
+                return true;
+            }
+            (Action::Close | Action::Open, _)
+            | (Action::Help, Content::Help)
+            | (Action::Findings, Content::Findings)
+            | (Action::Boots, Content::Boots(_)) => return true,
+            (Action::Quit, Content::Help | Content::Event(..)) => return true,
+            _ => return false,
+        }
+        self.overlay = Some(overlay);
+        true
+    }
+
+    /// The marked boots; with fewer than two, the selected boot and the marked or neighbouring one.
+    fn compare(&mut self, marked: &BTreeSet<usize>, selected: usize) -> bool {
+        let mut chosen = marked.clone();
+        for extra in [selected, selected.saturating_sub(1), selected + 1] {
+            chosen.extend((chosen.len() < 2).then_some(extra));
+        }
+        self.comparing =
+            Some(Comparing::new(chosen.into_iter().filter_map(|index| Some(self.boot_at(index)?.1)).collect()));
+        true
+    }
+
+    fn open_finding(&mut self, row: usize) -> bool {
+        self.evidence =
+            self.findings().get(row).map(|&(side, finding)| Evidence { side, events: finding.events.clone(), at: 0 });
+        self.show_evidence();
+        true
+    }
+
+    /// Steps through the evidence while the cursor is still on it. Returns whether it did.
+    pub(super) fn step_evidence(&mut self, action: Action) -> bool {
+        let selected = self.selected_event().map(|(_, id)| id);
+        let (Action::Jump(Landmark::Match, direction), Some(evidence)) = (action, &mut self.evidence) else {
+            return false;
+        };
+        let Some(count) = Some(evidence.events.len())
+            .filter(|_| evidence.events.get(evidence.at).copied() == selected && selected.is_some())
+        else {
+            return false;
+        };
+        evidence.at = (evidence.at + if direction == Direction::Forward { 1 } else { count - 1 }) % count;
+        self.show_evidence();
+        true
+    }
+
+    fn show_evidence(&mut self) {
+        let Some((side, id, at, count)) = self.evidence.as_ref().and_then(|evidence| {
+            Some((evidence.side, *evidence.events.get(evidence.at)?, evidence.at, evidence.events.len()))
+        }) else {
+            return;
+        };
+        match &mut self.comparing {
+            Some(comparing) => self.filter.is_active &= comparing.jump_to(side, id),
+            None if self.browse.projection.log().has(id) => self.jump_to(id),
+            None => {}
+        }
+        self.say(format!("evidence {}/{count}; n and N step through it", at + 1));
+    }
+}

@@ -1,0 +1,37 @@
+//! Gives a source without a year that of a neighbour from the same days, such as etcd's log.
+
+use std::sync::Arc;
+
+use chrono::Datelike;
+
+use crate::store::indexer::{Context, Indexer};
+use crate::store::source::Source;
+use crate::time::calendar::{Anchor, Calendar, nearest_year};
+use crate::time::stamp::midnight;
+use crate::time::{Interval, Micros};
+
+const SAME_DAYS: Micros = Micros::seconds(7 * 86_400);
+
+pub fn share(sources: Vec<&mut Arc<Source>>, context: &Context) {
+    let dated: Vec<Interval> =
+        sources.iter().filter(|source| source.index.year_is_certain).filter_map(|source| source.index.span).collect();
+    for source in sources.into_iter().filter(|source| !source.index.year_is_certain) {
+        let Some(year) = better_year(source, &dated) else { continue };
+        let calendar = Calendar::new(Anchor { year: Some(year), zone: source.index.zone }, None);
+        let mut indexer = Indexer::new(source.layout, calendar, context);
+        if indexer.advance(&source.text, true, context, |_| {}).is_ok() {
+            Arc::make_mut(source).index = indexer.tables.snapshot();
+        }
+    }
+}
+
+fn better_year(source: &Source, dated: &[Interval]) -> Option<i32> {
+    let (span, guessed) = (source.index.span?, source.index.zone.local(source.index.events.get(0)?.time));
+    let (month, day) = (guessed.month() as u8, guessed.day() as u8);
+    let year = dated.iter().find_map(|neighbour| {
+        let year = nearest_year(month, day, neighbour.start)?;
+        let start = midnight(year, month, day)?;
+        Interval::new(start, start + span.duration()).widened(SAME_DAYS).touches(*neighbour).then_some(year)
+    });
+    year.filter(|&year| year != guessed.year())
+}

@@ -1,0 +1,208 @@
+//! The comparison's tables: where the time went, requests, one-sided messages and the baseline.
+
+use ratatui::layout::Rect;
+
+use super::canvas::{Canvas, List, height, rows, width};
+use super::text::{Text, bar, text};
+use super::theme::Theme;
+use crate::app::comparing::{Comparing, Entry, Panel};
+use crate::app::mouse::Target;
+use crate::base::wording::grouped;
+use crate::compare::{Comparison, POLLING_NOISE, Side};
+use crate::report::summary::or_dash;
+use crate::time::Micros;
+use crate::view::compared::Compared;
+
+const TITLES: [[&str; 2]; 5] = [
+    ["", ""],
+    ["2 Where the time went", "2 Time"],
+    ["3 Requests and webhooks", "3 Requests"],
+    ["4 Only in one", "4 Only in"],
+    ["5 Baseline", "5 Baseline"],
+];
+const REMARK_WIDTH: usize = 16;
+
+pub fn draw(
+    canvas: &mut Canvas<'_>,
+    area: Rect,
+    comparing: &Comparing,
+    compared: &Compared,
+    tabs: &[Panel],
+    shown: Panel,
+) {
+    let (number, has_focus, theme, comparison) =
+        (shown as usize, comparing.focus == shown, canvas.theme, &*compared.comparison);
+    canvas.geometry.targets.push((area, Target::Pane(number, None)));
+    let tabs: Vec<_> = tabs.iter().map(|&tab| (tab as usize, TITLES[tab as usize].map(str::to_owned))).collect();
+    let title = canvas.tabs(area, &tabs, number, has_focus);
+    let inside = canvas.frame(area, title, "", has_focus);
+    let all = &comparing.entries[number];
+    if all.is_empty() {
+        return canvas.excuse(inside, "Both boots log the same messages.");
+    }
+    // A short table starts with what differs.
+    let is_glance = !has_focus && height(inside) < 10;
+    let brief: Vec<usize> = (0..all.len().min(32)).filter(|&index| !all[index].is_noise(comparison)).collect();
+    let (len, index_of) =
+        (if is_glance { brief.len() } else { all.len() }, |row: usize| if is_glance { brief[row] } else { row });
+    let longest = comparison.phases.iter().flat_map(|phase| phase.durations).flatten().max().unwrap_or_default();
+    let table = Table { comparing, comparison, theme, width: width(inside).saturating_sub(2), longest };
+    let heading = table.heading(shown);
+    let list_area = rows(inside, usize::from(heading.is_some()), usize::MAX);
+    canvas.lines(inside, heading.map(|heading| text(" ", theme.plain).join(heading).tinted(theme.dim)));
+    let list = List {
+        len,
+        current: if has_focus { comparing.panel_row(shown) } else { usize::MAX },
+        has_focus,
+        item_height: 1,
+    };
+    canvas.list(
+        list_area,
+        list,
+        |row| Target::Pane(number, Some(index_of(row))),
+        |row, _| vec![table.line(all[index_of(row)])],
+    );
+}
+
+struct Table<'a> {
+    comparing: &'a Comparing,
+    comparison: &'a Comparison,
+    theme: &'a Theme,
+    width: usize,
+    /// What a full bar stands for.
+    longest: Micros,
+}
+
+impl Table<'_> {
+    fn heading(&self, panel: Panel) -> Option<Text> {
+        let plain = |words: &str| text(words, self.theme.plain);
+        match panel {
+            Panel::Time => Some(self.timing(
+                plain("phase, or → milestone reached"),
+                ["A", "B", "delta"].map(str::to_owned),
+                self.theme.plain,
+                ["A", "B"].map(plain),
+                Text::default(),
+            )),
+            Panel::Requests => Some(self.pair(Text::default(), ["A", "B"].map(str::to_owned))),
+            Panel::Baseline => Some(plain(&format!(
+                "{:<12} {:>7} {:>7} {:>7} {:>7}  of {} boots",
+                "phase", "median", "min", "max", "B", self.comparison.baseline_boots
+            ))),
+            Panel::Timelines | Panel::OneSided => None,
+        }
+    }
+
+    fn bar_width(&self) -> usize {
+        (self.width.saturating_sub(56) / 5).min(14)
+    }
+
+    fn timing(
+        &self,
+        name: Text,
+        [a, b, delta]: [String; 3],
+        style: ratatui::style::Style,
+        bars: [Text; 2],
+        remark: Text,
+    ) -> Text {
+        let figures = text(format!(" {a:>6} {b:>6} "), self.theme.plain).add(format!("{delta:>7} "), style);
+        let figures = bars
+            .into_iter()
+            .fold(figures, |line, bar| line.join(bar.fitted(self.bar_width())).add(" ", self.theme.plain));
+        name.fitted(self.width.saturating_sub(figures.width() + REMARK_WIDTH)).join(figures).join(remark)
+    }
+
+    fn durations(&self, name: &str, durations: [Option<Micros>; 2], stands_out: bool, remark: String) -> Text {
+        let theme = self.theme;
+        let delta = durations[Side::B].zip(durations[Side::A]).map(|(b, a)| b - a);
+        let style = match delta {
+            Some(delta) if delta > POLLING_NOISE => theme.error,
+            Some(delta) if delta.abs() > POLLING_NOISE => theme.good,
+            _ => theme.dim,
+        };
+        let bars = Side::BOTH.map(|side| {
+            text(
+                bar("━", durations[side].unwrap_or_default().share_of(self.longest), self.bar_width()),
+                [theme.cool, theme.accent][side],
+            )
+        });
+        let figures =
+            [or_dash(durations[Side::A]), or_dash(durations[Side::B]), delta.map_or("-".to_owned(), Micros::signed)];
+        let remark = text(
+            remark
+                .replace(" by the log", "")
+                .replace("where a log starts or ends", "log's length")
+                .replace(" in one log", ""),
+            theme.warning,
+        );
+        if stands_out {
+            self.timing(text(name, theme.strong), figures, style.bold(), bars, remark)
+        } else {
+            self.timing(text(name, theme.plain), figures, style, bars, remark)
+        }
+    }
+
+    fn pair(&self, name: Text, values: [String; 2]) -> Text {
+        let value_width = (self.width.saturating_sub(17) / 2).min(30);
+        values
+            .into_iter()
+            .fold(name.fitted(17), |line, value| line.join(text(value, self.theme.plain).fitted(value_width)))
+    }
+
+    fn line(&self, entry: Entry) -> Text {
+        let (comparison, theme) = (self.comparison, self.theme);
+        match entry {
+            Entry::Phase(index) => {
+                let phase = &comparison.phases[index];
+                let stands_out = phase.name.is_before_ready()
+                    && phase.delta().is_some_and(|delta| delta.abs() >= Micros::millis(500));
+                self.durations(phase.name.name(), phase.durations, stands_out, phase.remark())
+            }
+            Entry::Segment(index) => {
+                let segment = &comparison.segments[index];
+                self.durations(
+                    &format!("→ {}", segment.to),
+                    segment.spans.map(|span| Some(span.duration())),
+                    segment.stands_out,
+                    segment.remark(),
+                )
+            }
+            Entry::Measure(index) => {
+                self.pair(text(self.comparing.measures[index].0, theme.plain), self.comparing.measures[index].1.clone())
+            }
+            Entry::Webhook(index) => {
+                let delta = &comparison.webhooks[index];
+                let change = text(
+                    format!("{:<5}", delta.change()),
+                    if delta.calls[Side::A] == 0 { theme.error.bold() } else { theme.good },
+                );
+                let calls = format!("{} → {} ", grouped(delta.calls[Side::A]), grouped(delta.calls[Side::B]));
+                text(calls, theme.webhook)
+                    .join(change)
+                    .add(delta.cause.name(), theme.plain)
+                    .add(format!(" {}", delta.name), theme.dim)
+            }
+            Entry::Message(side, index) => {
+                let tally = &comparison.only_in[side][index];
+                let lead =
+                    text(side.name(), theme.accent.bold()).add(format!(" {:>3}× ", grouped(tally.count)), theme.dim);
+                lead.add(tally.severity.letter(), theme.severity(tally.severity))
+                    .add(format!(" {}", tally.template), theme.plain)
+            }
+            Entry::Typical(index) => {
+                let typical = &comparison.baseline[index];
+                let [median, min, max] = typical
+                    .others
+                    .map_or([None; 3], |others| [others.median, others.min, others.max].map(Some))
+                    .map(or_dash);
+                let verdict = typical.verdict();
+                let style = if verdict.contains("above") { theme.error } else { theme.dim };
+                text(
+                    format!("{:<12} {median:>7} {min:>7} {max:>7} {:>7}  ", typical.name.name(), or_dash(typical.last)),
+                    theme.plain,
+                )
+                .add(verdict, style)
+            }
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! The webhook errors pane: calls grouped by webhook, outcome and cause.
+
+use ratatui::layout::Rect;
+
+use super::canvas::{Canvas, List, width};
+use super::text::text;
+use crate::app::browse::Pane;
+use crate::app::mouse::Target;
+use crate::base::wording::grouped;
+use crate::parse::webhook::{Outcome, Purpose};
+
+pub fn draw(canvas: &mut Canvas<'_>, area: Rect) {
+    let (browse, theme) = (&canvas.app.browse, canvas.theme);
+    let (projection, has_focus) = (&browse.projection, browse.focus == Pane::Webhooks);
+    let (groups, rows) = (&projection.analysis.webhooks.groups, &projection.webhooks);
+    if rows.is_empty() {
+        return canvas.excuse(
+            area,
+            if groups.is_empty() {
+                "No failed webhook call was logged."
+            } else {
+                "No webhook failure matches the filter."
+            },
+        );
+    }
+    let is_wide = width(area) >= 120;
+    let list = List {
+        len: rows.len(),
+        current: if has_focus { browse.pane_row(Pane::Webhooks) } else { usize::MAX },
+        has_focus,
+        item_height: if is_wide { 1 } else { 2 },
+    };
+    canvas.list(
+        area,
+        list,
+        |row| Target::Pane(Pane::Webhooks as usize, Some(row)),
+        |index, width| {
+            let (row, group) = (rows[index], &groups[rows[index].group]);
+            let name = text(format!("{}× ", grouped(row.calls)), theme.webhook.bold()).add(&group.name, theme.plain);
+            let name = name.add(if group.purpose == Purpose::Conversion { " (conversion)" } else { "" }, theme.dim);
+            let outcome_style = match group.outcome {
+                Outcome::FailedClosed => theme.error,
+                Outcome::FailedOpen => theme.warning,
+                Outcome::Denied => theme.dim,
+            };
+            let mut facts = text(format!("   {} ", group.outcome.name()), outcome_style)
+                .add(if group.outcome == Outcome::Denied { "" } else { group.cause.name() }, theme.plain);
+            facts.push(group.lost.map(|lost| format!(" {} lost", lost.rounded())).unwrap_or_default(), theme.error);
+            let origin = projection.log().origin_of(group.first_event);
+            let [first, last] = [group.span.start, group.span.end].map(|time| (time - origin).offset());
+            let times =
+                text(if group.calls > 1 && width >= 60 { format!("{first} to {last}") } else { first }, theme.dim);
+            if is_wide {
+                vec![name.fitted(width - 70).join(facts).spread(times, width)]
+            } else {
+                vec![name, facts.spread(times, width)]
+            }
+        },
+    );
+}
