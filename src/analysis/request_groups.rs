@@ -51,11 +51,7 @@ impl RequestGroup {
             GroupKey::Stall(None) => "outside stalls".to_owned(),
             GroupKey::Stall(Some(stall)) => {
                 let span = analysis.stalls.all[stall as usize].span;
-                format!(
-                    "{} stall at {}",
-                    span.duration(),
-                    (span.start - log.origin_of(analysis.request(self.slowest).event)).offset()
-                )
+                format!("{} stall at {}", span.duration(), log.when(analysis.request(self.slowest).event, span.start))
             }
         }
     }

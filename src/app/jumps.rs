@@ -111,7 +111,7 @@ impl App {
             Ok(when) => self.jump_to_time(
                 when.resolve(&log, self.browse.selected().map(|id| log.origin_of(id)).unwrap_or_default()),
             ),
-            Err(hint) if !is_id => return Err(format!("{hint}; or give an audit id")),
+            Err(_) if !is_id => return Err("give 01:59:08, 2026-04-20T01:59:08, +10s or an audit id".to_owned()),
             Err(_) => {
                 let (query, text) = (quoted(text).parse().map_err(|_| "that is no audit id")?, text.to_owned());
                 self.background.run(move || {

@@ -44,7 +44,9 @@ impl App {
             MouseEventKind::ScrollDown => Direction::Forward,
             MouseEventKind::ScrollUp => Direction::Backward,
             MouseEventKind::Down(MouseButton::Left) => {
-                return found.into_iter().for_each(|(area, target)| self.click(target, usize::from(pointer.x - area.x)));
+                return found
+                    .into_iter()
+                    .for_each(|(area, target)| self.click(target, usize::from(pointer.x - area.x)));
             }
             _ => return,
         };

@@ -184,8 +184,10 @@ impl App {
         for extra in [selected, selected.saturating_sub(1), selected + 1] {
             chosen.extend((chosen.len() < 2).then_some(extra));
         }
-        self.comparing =
-            Some(Comparing::new(chosen.into_iter().filter_map(|index| Some(self.boot_at(index)?.1)).collect()));
+        let mut runs: Vec<_> = chosen.into_iter().filter_map(|index| self.boot_at(index)).collect();
+        // As with `klogscope compare`, the log named last is B.
+        runs.sort_by_key(|(log, run)| (*log, run.log.sources[run.boot().source as usize].identity.stream.0));
+        self.comparing = Some(Comparing::new(runs.into_iter().map(|(_, run)| run).collect()));
         true
     }
 

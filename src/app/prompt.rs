@@ -96,8 +96,21 @@ impl App {
     /// A half-typed term keeps the last good result.
     fn apply_filter(&mut self) {
         let Some(prompt) = self.prompt.as_mut().filter(|prompt| prompt.purpose == Purpose::Filter) else { return };
-        prompt.hint =
-            prompt.input.value().parse::<Query>().map(|query| self.filter.set(query)).err().map(|hint| hint.0);
+        let typed = prompt.input.value().trim_start();
+        prompt.hint = typed.parse::<Query>().map(|query| self.filter.set(query)).err().map(|hint| hint.0);
+        // What was searched for as a word has turned out to be the name of a field.
+        let became_key = typed.strip_prefix(self.filter.text()).is_some_and(|rest| rest.starts_with([':', '<', '>']));
+        if let Some(earlier) = self
+            .filter
+            .text()
+            .trim_end_matches(char::is_alphabetic)
+            .trim_end_matches(['!', '|'])
+            .parse()
+            .ok()
+            .filter(|_| became_key)
+        {
+            self.filter.set(earlier);
+        }
     }
 
     fn complete(&mut self, cycling: Option<Completions>, forward: bool) {

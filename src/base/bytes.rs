@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use super::words;
+
 /// Marks a spooled line that must not be taken for a continuation.
 pub const RECORD_BREAK: u8 = 0x1e;
 
@@ -28,10 +30,14 @@ pub fn before(text: &[u8], byte: u8) -> &[u8] {
 }
 
 /// The text after the first `needle`.
+#[inline]
 pub fn after<'a>(text: &'a [u8], needle: &str) -> Option<&'a [u8]> {
-    memchr::memmem::find(text, needle.as_bytes()).map(|at| &text[at + needle.len()..])
+    // Building a substring searcher would cost more than these short searches do.
+    let (needle, first) = (needle.as_bytes(), *needle.as_bytes().first()?);
+    memchr::memchr_iter(first, text).find_map(|at| text[at..].strip_prefix(needle))
 }
 
+#[inline]
 pub fn contains(text: &[u8], needle: &str) -> bool {
     after(text, needle).is_some()
 }
@@ -67,9 +73,9 @@ pub fn has_shape(text: &[u8], shape: &[u8]) -> bool {
 #[inline]
 pub fn split_quoted(text: &[u8]) -> (&[u8], &[u8]) {
     let mut at = 0;
-    while let Some(found) = text.get(at..).and_then(|rest| memchr::memchr2(b'"', b'\\', rest)) {
-        at += found;
-        if text[at] == b'"' {
+    while let Some(rest) = text.get(at..) {
+        at += words::split_at_first(rest, |word| words::equal(word, b'"') | words::equal(word, b'\\')).0.len();
+        if text.get(at) == Some(&b'"') {
             return (&text[..at], &text[at + 1..]);
         }
         at += 2;

@@ -7,3 +7,4 @@ pub mod names;
 pub mod parallel;
 pub mod printable;
 pub mod wording;
+pub mod words;

@@ -6,6 +6,7 @@ use foldhash::HashMap;
 
 use super::bytes::at_most;
 use super::parallel::lock;
+use super::words;
 
 /// Longer than any name that Kubernetes accepts.
 const LONGEST_NAME: usize = 512;
@@ -53,19 +54,35 @@ impl Names {
     }
 }
 
+type ShortText = ([u64; 2], u32);
+
 /// One thread's way into the table, which keeps the lock off the per-line path.
 pub struct Interner {
     names: Names,
     recent: HashMap<Box<[u8]>, Name>,
+    /// Most names are short, and are found here without hashing or comparing their bytes.
+    short: [(ShortText, Name); 256],
 }
 
 impl Interner {
     pub fn new(names: &Names) -> Self {
-        Self { names: names.clone(), recent: HashMap::default() }
+        Self { names: names.clone(), recent: HashMap::default(), short: [Default::default(); 256] }
     }
 
     #[inline]
     pub fn name(&mut self, text: &[u8]) -> Name {
+        if text.len() > 16 {
+            return self.look_up(text);
+        }
+        let key = (words::ends(text), text.len() as u32);
+        let slot = ((key.0[0] ^ key.0[1].rotate_left(29)).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as usize;
+        if self.short[slot].0 != key {
+            self.short[slot] = (key, self.look_up(text));
+        }
+        self.short[slot].1
+    }
+
+    fn look_up(&mut self, text: &[u8]) -> Name {
         if text.is_empty() {
             return Name::NONE;
         }

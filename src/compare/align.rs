@@ -137,10 +137,17 @@ fn by_elapsed_time(comparison: &Comparison) -> Vec<Pair> {
 
 fn marks(comparison: &Comparison, matches: &[(u32, u32)]) -> [Vec<Mark>; 2] {
     let mut marks = comparison.templates.each_ref().map(|templates| vec![Mark::OneSided; templates.len()]);
-    for &(at_a, at_b) in matches {
-        (marks[Side::A][at_a as usize], marks[Side::B][at_b as usize]) = (Mark::Matched, Mark::Matched);
-    }
     let mut unmatched: HashMap<TemplateId, [u32; 2]> = HashMap::default();
+    for pair in matches.iter().map(|&(at_a, at_b)| [at_a as usize, at_b as usize]) {
+        let templates = Side::BOTH.map(|side| comparison.templates[side][pair[side]]);
+        for side in Side::BOTH {
+            marks[side][pair[side]] = Mark::Matched;
+            // A milestone can rest on different lines, each of which the other side has elsewhere.
+            if templates[Side::A] != templates[Side::B] {
+                unmatched.entry(templates[side]).or_default()[side] += 1;
+            }
+        }
+    }
     for side in Side::BOTH {
         let left = comparison.templates[side].iter().zip(&marks[side]).filter(|(_, mark)| **mark == Mark::OneSided);
         left.for_each(|(template, _)| unmatched.entry(*template).or_default()[side] += 1);

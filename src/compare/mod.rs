@@ -76,11 +76,8 @@ impl Run {
         Scope { log: self.log.clone(), boot: Some(self.index) }
     }
 
-    /// Its source, with `#2` if that holds several boots.
     pub fn name(&self) -> String {
-        let (boot, source) = (self.boot(), &self.log.sources[self.boot().source as usize]);
-        let earlier = source.index.boots.partition_point(|other| other.events.start < boot.events.start);
-        if source.index.boots.len() > 1 { format!("{}#{}", source.label, earlier + 1) } else { source.label.clone() }
+        self.log.boot_name(self.index)
     }
 }
 

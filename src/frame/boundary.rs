@@ -1,7 +1,5 @@
 //! Where records start in unwrapped text.
 
-use std::ops::Range;
-
 use crate::base::bytes::{RECORD_BREAK, is_blank};
 use crate::parse::foreign;
 use crate::parse::klog::{self, Header};
@@ -31,8 +29,17 @@ impl Opening<'_> {
 
 /// A record that starts here whatever came before, and the filler ahead of its text.
 /// More text after a match never undoes it, so a block may end anywhere.
-#[inline]
+#[inline(always)]
 pub fn certain_opening(text: &[u8]) -> Option<(usize, Opening<'_>)> {
+    match klog::header(text) {
+        Some(header) => Some((0, Opening::Klog(header))),
+        None if text.starts_with(b"Trace[") => None,
+        None => rare_opening(text),
+    }
+}
+
+#[inline(never)]
+fn rare_opening(text: &[u8]) -> Option<(usize, Opening<'_>)> {
     let filler = text.iter().position(|&byte| byte != 0 && byte != RECORD_BREAK)?;
     let line = &text[filler..];
     let starts = |openings: &[&str]| openings.iter().any(|opening| line.starts_with(opening.as_bytes()));
@@ -46,35 +53,29 @@ pub fn certain_opening(text: &[u8]) -> Option<(usize, Opening<'_>)> {
     Some((filler, opening))
 }
 
-/// Visits the extent of each record in a block, which runs up to the start of the next.
-#[inline]
-pub fn for_each_record<'a>(block: &'a [u8], layout: Layout, mut visit: impl FnMut(Range<usize>, Opening<'a>)) {
-    let mut current: Option<(usize, Opening<'a>)> = None;
-    let mut begin = |current: &mut Option<(usize, Opening<'a>)>, start: usize, opening: Option<Opening<'a>>| {
-        if let Some((previous, opening)) =
-            current.take().filter(|&(previous, _)| !block[previous..start].iter().all(|&byte| is_blank(byte)))
-        {
-            visit(previous..start, opening);
+/// Visits the start of each record in a block, in order. A record runs up to the next start.
+#[inline(always)]
+pub fn for_each_start<'a>(block: &'a [u8], layout: Layout, mut visit: impl FnMut(usize, Opening<'a>)) {
+    let (mut start, mut continues) = (0, false);
+    while start < block.len() {
+        let line = &block[start..memchr::memchr(b'\n', &block[start..]).map_or(block.len(), |len| start + len)];
+        let mut within = (layout == Layout::Flattened).then(|| klog::headers_within(line).peekable());
+        let own_text = within.as_mut().and_then(|headers| headers.peek()).map_or(line, |&first| &line[..first]);
+        let found = match certain_opening(own_text) {
+            None if continues => None,
+            _ if own_text.iter().all(|&byte| is_blank(byte)) => None,
+            found => found.or(Some((0, Opening::Line))),
+        };
+        if let Some((filler, opening)) = found {
+            continues = opening.takes_continuations();
+            visit(start + filler, opening);
         }
-        *current = opening.map(|opening| (start, opening));
-    };
-    let mut start = 0;
-    for end in memchr::memchr_iter(b'\n', block).chain([block.len()]) {
-        let line = &block[start..end];
-        match certain_opening(line) {
-            Some((filler, opening)) => begin(&mut current, start + filler, Some(opening)),
-            None if current.as_ref().is_some_and(|(_, opening)| opening.takes_continuations()) => {}
-            None if line.iter().all(|&byte| is_blank(byte)) => {}
-            None => begin(&mut current, start, Some(Opening::Line)),
+        for (at, header) in within.into_iter().flatten().filter_map(|at| Some((at, klog::header(&line[at..])?))) {
+            continues = true;
+            visit(start + at, Opening::Klog(header));
         }
-        if layout == Layout::Flattened {
-            for at in klog::headers_within(line) {
-                begin(&mut current, start + at, klog::header(&line[at..]).map(Opening::Klog));
-            }
-        }
-        start = end + 1;
+        start += line.len() + 1;
     }
-    begin(&mut current, block.len(), None);
 }
 
 /// Whether the block's first record may continue on later lines.

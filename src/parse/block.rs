@@ -6,7 +6,7 @@ use memchr::memmem::Finder;
 
 use super::foreign::{self, EtcdTrouble, JsonLine};
 use super::http;
-use super::klog::{self, Header};
+use super::klog;
 use super::markers::Marker;
 use super::milestones::{Matcher, Rules, Sighting};
 use super::record::{Chatter, Kind, Record, Severity};
@@ -15,7 +15,7 @@ use super::split::{self, Claim, Split};
 use super::timeout::{self, TimeoutLine};
 use super::trace::{self, Body, Head, Key, Shape};
 use super::webhook::{self, Cause, Outcome, Purpose, Voice};
-use crate::base::bytes::{at_most, hash, trim_end};
+use crate::base::bytes::{at_most, contains, hash, trim_end};
 use crate::base::names::{Interner, Name, Names};
 use crate::frame::boundary::{self, Layout, Opening};
 use crate::limits;
@@ -105,6 +105,21 @@ pub struct BlockParser<'a> {
     telltale: Finder<'static>,
     body: Body,
     has_date: bool,
+    /// The index of the record being read.
+    current: usize,
+}
+
+/// What a record's opening says.
+#[inline(always)]
+fn framed(start: usize, opening: Opening<'_>) -> Record {
+    let record = Record { start: start as u32, message_start: start as u32, ..Record::default() };
+    match opening {
+        Opening::Klog(klog::Header { severity, stamp, pid, len, .. }) => {
+            Record { kind: Kind::Message, severity, stamp, pid, message_start: (start + len) as u32, ..record }
+        }
+        Opening::Crash => Record { kind: Kind::Crash, ..record },
+        Opening::Line => record,
+    }
 }
 
 impl<'a> BlockParser<'a> {
@@ -116,6 +131,7 @@ impl<'a> BlockParser<'a> {
             telltale: Finder::new(webhook::TELLTALE),
             body: Body::default(),
             has_date: false,
+            current: 0,
         }
     }
 
@@ -126,45 +142,44 @@ impl<'a> BlockParser<'a> {
         requests.clear();
         claims.clear();
         self.has_date = false;
-        let mut next_telltale = self.telltale.find(block);
-        boundary::for_each_record(block, layout, |extent, opening| {
-            let mentions_webhook = next_telltale.is_some_and(|at| at < extent.end);
+        // Framing comes first, in a loop of its own: two short loops run faster than one long one.
+        boundary::for_each_start(block, layout, |start, opening| records.push(framed(start, opening)));
+        let (mut records, mut next_telltale) = (std::mem::take(records), self.telltale.find(block));
+        for index in 0..records.len() {
+            let end = records.get(index + 1).map_or(block.len(), |next| next.start as usize);
+            let mentions_webhook = next_telltale.is_some_and(|at| at < end);
             if mentions_webhook {
-                next_telltale = self.telltale.find(&block[extent.end..]).map(|at| extent.end + at);
+                next_telltale = self.telltale.find(&block[end..]).map(|at| end + at);
             }
-            let whole = trim_end(&block[extent.clone()]);
+            let record = &mut records[index];
+            let whole = trim_end(&block[record.start as usize..end]);
             let text = at_most(whole, limits::RECORD_BYTES);
-            let start = extent.start as u32;
-            let mut record =
-                Record { start, message_start: start, oversized: text.len() < whole.len(), ..Record::default() };
-            match opening {
-                Opening::Klog(header) => self.klog(&mut record, &header, text, mentions_webhook),
-                Opening::Crash => (record.kind, record.marker) = (Kind::Crash, Some(Marker::Fatal)),
-                Opening::Line => self.foreign(&mut record, text),
+            (record.oversized, self.current) = (text.len() < whole.len(), index);
+            match record.kind {
+                Kind::Crash => record.marker = Some(Marker::Fatal),
+                Kind::Plain => self.foreign(record, text),
+                _ => self.klog(record, text, mentions_webhook),
             }
-            self.parsed.records.push(record);
-        });
+        }
+        self.parsed.records = records;
     }
 
     #[inline]
     fn note(&mut self, detail: Detail) {
-        self.parsed.details.push((self.parsed.records.len(), detail));
+        self.parsed.details.push((self.current, detail));
     }
 
     #[inline]
-    fn klog(&mut self, record: &mut Record, header: &Header<'_>, text: &[u8], mentions_webhook: bool) {
-        let message = text.get(header.len..).unwrap_or_default();
+    fn klog(&mut self, record: &mut Record, text: &[u8], mentions_webhook: bool) {
+        let (header, message) = text.split_at(text.len().min((record.message_start - record.start) as usize));
         let gist = klog::gist(message);
-        (record.severity, record.stamp, record.pid) = (header.severity, header.stamp, header.pid);
-        record.message_start += (text.len() - message.len()) as u32;
-        if let Some(head) = trace::head(message) {
+        if let Some(head) = message.starts_with(b"Trace[").then(|| trace::head(message)).flatten() {
             record.kind = Kind::Trace;
             self.trace(record, message, &head);
-        } else if http::is_request_line(header.site, message) {
+        } else if http::is_request_line(message) {
             record.kind = Kind::Http;
             self.http(record, message);
         } else {
-            record.kind = Kind::Message;
             self.message(record, header, message, gist);
         }
         let may_report = mentions_webhook || webhook::is_match_condition_error(gist);
@@ -178,19 +193,19 @@ impl<'a> BlockParser<'a> {
     }
 
     #[inline]
-    fn message(&mut self, record: &mut Record, header: &Header<'_>, message: &[u8], gist: &[u8]) {
+    fn message(&mut self, record: &mut Record, header: &[u8], message: &[u8], gist: &[u8]) {
         record.marker = match Marker::of(gist) {
-            _ if header.severity == Severity::Fatal => Some(Marker::Fatal),
-            Some(Marker::Version) if header.site.starts_with(b"controllermanager.go") => Some(Marker::OtherComponent),
+            _ if record.severity == Severity::Fatal => Some(Marker::Fatal),
+            Some(Marker::Version) if contains(header, " controllermanager.go:") => Some(Marker::OtherComponent),
             marker => marker,
         };
         match record.marker {
-            Some(marker) => record.chatter = marker.chatter(header.severity, gist),
+            Some(marker) => record.chatter = marker.chatter(record.severity, gist),
             None => timeout::line(gist).into_iter().for_each(|line| self.note(Detail::Timeout(line))),
         }
-        let Parsed { records, details, .. } = &mut self.parsed;
+        let details = &mut self.parsed.details;
         self.milestones.sightings(message, &mut self.interner, |sighting| {
-            details.push((records.len(), Detail::Sighting(sighting)))
+            details.push((self.current, Detail::Sighting(sighting)))
         });
     }
 
@@ -230,7 +245,7 @@ impl<'a> BlockParser<'a> {
 
     #[inline]
     fn trace_items(&mut self, message: &[u8], part: &mut RequestPart) {
-        let Parsed { records, details, .. } = &mut self.parsed;
+        let details = &mut self.parsed.details;
         for item in &self.body.items {
             let (name, fields) = (&message[item.name.clone()], &message[item.fields.clone()]);
             match item.shape {
@@ -244,12 +259,12 @@ impl<'a> BlockParser<'a> {
                 Shape::Span if name.ends_with(b"webhook") => {
                     let webhook = self.interner.name(trace::field(fields, Key::Webhook).unwrap_or_default());
                     let wait = WaitPart { webhook, start: item.start, end: item.end, answered: item.has_steps };
-                    details.extend(webhook.known().map(|_| (records.len(), Detail::Wait(wait))));
+                    details.extend(webhook.known().map(|_| (self.current, Detail::Wait(wait))));
                 }
                 Shape::Span => {}
             }
         }
-        details.extend(self.body.too_deep.then_some((records.len(), Detail::TooDeep)));
+        details.extend(self.body.too_deep.then_some((self.current, Detail::TooDeep)));
     }
 
     #[inline]
@@ -267,7 +282,7 @@ impl<'a> BlockParser<'a> {
             duration,
             audit_hash: if facts.audit_id.is_empty() { 0 } else { hash(&facts.audit_id) | 1 },
             names_request: facts.names_request,
-            verb: self.interner.name(if facts.verb.is_empty() { facts.name } else { &facts.verb }),
+            verb: self.interner.name(facts.action()),
             resource: self.interner.name(&facts.resource()),
             webhook: self.interner.name(facts.webhook),
             failed: facts.status.is_some_and(|status| status >= 500 || status == 429),

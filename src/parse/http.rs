@@ -7,15 +7,16 @@ use memchr::memmem::Finder;
 use super::klog;
 use super::request::{Facts, product};
 use crate::base::bytes::{after, before, contains, first_line, number, split_quoted, split_while, unquote};
+use crate::base::words;
 use crate::time::{Micros, stamp};
 
 static LATENCY: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("\" latency=\""));
 
 /// Recognises both `"HTTP" verb=…` and the older `GET /path: (1.2s) 200 [agent address]`.
 #[inline]
-pub fn is_request_line(site: &[u8], message: &[u8]) -> bool {
+pub fn is_request_line(message: &[u8]) -> bool {
     message.starts_with(b"\"HTTP\" ")
-        || (site.starts_with(b"httplog.go") || site.starts_with(b"wrap.go")) && old_line(message).is_some()
+        || message.get(1).is_some_and(u8::is_ascii_uppercase) && old_line(message).is_some()
 }
 
 /// Latency and client, found without reading the other fields: most lines need no more.
@@ -24,12 +25,18 @@ pub fn latency_and_client(message: &[u8]) -> Option<(Micros, &[u8])> {
     let Some(at) = LATENCY.find(message) else {
         return old_line(message).and_then(|line| Some((stamp::duration(line.latency)?, product(line.user_agent))));
     };
-    let (latency, rest) = split_while(&message[at + LATENCY.needle().len()..], |byte| byte != b'"');
+    let (latency, rest) = stamp::leading_duration(&message[at + LATENCY.needle().len()..])?;
     let agent = rest
         .strip_prefix(b"\" userAgent=\"")
         .or_else(|| after(first_line(message), " userAgent=\""))
         .unwrap_or_default();
-    Some((stamp::duration(latency)?, split_while(agent, |byte| !matches!(byte, b'/' | b' ' | b'"')).0))
+    Some((
+        latency,
+        words::split_at_first(agent, |word| {
+            words::equal(word, b'/') | words::equal(word, b' ') | words::equal(word, b'"')
+        })
+        .0,
+    ))
 }
 
 #[inline]
@@ -85,7 +92,7 @@ struct OldLine<'a> {
 
 fn old_line(message: &[u8]) -> Option<OldLine<'_>> {
     let (verb, rest) = split_while(message, |byte| byte.is_ascii_uppercase());
-    let (url, rest) = split_while(rest.strip_prefix(b" ")?, |byte| byte > b' ');
+    let (url, rest) = split_while(rest.strip_prefix(b" ").filter(|url| url.starts_with(b"/"))?, |byte| byte > b' ');
     let (latency, rest) = split_while(rest.strip_prefix(b" (")?, |byte| byte != b')');
     let (status, rest) = split_while(rest.strip_prefix(b") ")?, |byte| byte > b' ');
     let caller = first_line(rest)

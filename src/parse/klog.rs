@@ -1,10 +1,11 @@
 //! The klog header, `Lmmdd hh:mm:ss.uuuuuu PID file:line] `, and structured messages.
 
 use super::record::Severity;
-use crate::base::bytes::{at_most, has_shape, number, split_quoted, split_while};
+use crate::base::bytes::{at_most, number, split_quoted, split_while};
+use crate::base::words;
 use crate::time::stamp::{self, Stamp};
 
-const STAMP: &[u8; 20] = b"9999 99:99:99.999999";
+const STAMP_BYTES: usize = "mmdd hh:mm:ss.uuuuuu".len();
 /// Bounds the search for the bracket that closes a header.
 pub const LONGEST_HEADER: usize = 256;
 
@@ -19,23 +20,25 @@ pub struct Header<'a> {
     pub len: usize,
 }
 
-#[inline]
+#[inline(always)]
 pub fn header(text: &[u8]) -> Option<Header<'_>> {
-    let (&letter, rest) = at_most(text, LONGEST_HEADER).split_first()?;
-    let severity = Severity::from_letter(letter)?;
-    let (written, rest) = rest.split_first_chunk::<20>().filter(|(written, _)| has_shape(*written, STAMP))?;
+    let (opening, rest) = at_most(text, LONGEST_HEADER).split_first_chunk::<{ 1 + STAMP_BYTES }>()?;
+    let day = words::digits(&opening[1..], b"0000 00:")?;
+    let (time, fraction) = (words::digits(&opening[6..], b"00:00:00")?, words::digits(&opening[13..], b"0.000000")?);
+    let severity = Severity::from_letter(opening[0])?;
     let (padding, rest) = split_while(rest, |byte| byte == b' ' || byte == b'\t');
     let (pid, rest) = split_while(rest, |byte| byte.is_ascii_digit());
-    let (site, rest) = split_while(rest.strip_prefix(b" ")?, |byte| byte > b' ' && byte != b']');
+    let (site, rest) =
+        words::split_at_first(rest.strip_prefix(b" ")?, |word| words::below(word, b'!') | words::equal(word, b']'));
     if padding.is_empty() || rest.first() != Some(&b']') || !site.last()?.is_ascii_digit() {
         return None;
     }
-    let pair = |at: usize| (written[at] - b'0') * 10 + written[at + 1] - b'0';
-    let yearless = |(clock, _)| Stamp::Yearless { month: pair(0), day: pair(2), clock };
+    let micros = fraction[2..].iter().fold(0, |micros, &digit| micros * 10 + i64::from(digit));
+    let yearless = |clock| Stamp::Yearless { month: day[0] * 10 + day[1], day: day[2] * 10 + day[3], clock };
     let bracket = text.len().min(LONGEST_HEADER) - rest.len();
     Some(Header {
         severity,
-        stamp: stamp::clock(&written[5..]).map_or(Stamp::Missing, yearless),
+        stamp: stamp::time_of_day(time, micros).map_or(Stamp::Missing, yearless),
         pid: number(pid)? as u32,
         site,
         len: bracket + 1 + usize::from(text.get(bracket + 1) == Some(&b' ')),
@@ -51,7 +54,7 @@ pub fn header_closed_at(text: &[u8], bracket: usize) -> Option<usize> {
     let colon = back_over(bracket, |byte| byte.is_ascii_digit()).filter(|&at| text[at] == b':')?;
     let after_pid = back_over(colon, |byte| byte > b' ')?;
     let before_pid = back_over(after_pid, |byte| byte.is_ascii_digit())?;
-    let start = back_over(before_pid, |byte| byte == b' ' || byte == b'\t')?.checked_sub(STAMP.len())?;
+    let start = back_over(before_pid, |byte| byte == b' ' || byte == b'\t')?.checked_sub(STAMP_BYTES)?;
     header(&text[start..=bracket]).filter(|found| start + found.len > bracket).map(|_| start)
 }
 

@@ -6,6 +6,7 @@ use super::record::Kind;
 use super::trace::{self, Head, Key};
 use super::{foreign, http};
 use crate::base::bytes::{after, before, contains, split_while};
+use crate::base::words;
 use crate::time::Micros;
 
 /// An HTTP line or audit event of this length is a slow request, as a trace is.
@@ -27,7 +28,7 @@ impl Origin {
     /// `None` for traces that time no request, such as a reflector's.
     #[inline]
     pub fn of_trace(name: &[u8]) -> Option<Self> {
-        let (word, rest) = split_while(name, |byte| byte != b' ');
+        let (word, rest) = words::split_at_first(name, |word| words::equal(word, b' '));
         match word {
             _ if rest.starts_with(b" etcd3") => Some(Self::Storage),
             _ if handler_verb(word).is_some() => Some(Self::Handler),
@@ -157,6 +158,18 @@ impl<'a> Facts<'a> {
         }
     }
 
+    /// The verb, or a short name for a trace that has none.
+    #[inline]
+    pub fn action(&self) -> &[u8] {
+        match self.name {
+            _ if !self.verb.is_empty() => &self.verb,
+            b"GuaranteedUpdate etcd3" => b"etcd update",
+            b"Create etcd3" => b"etcd create",
+            [b'L', ..] if self.name.ends_with(b" etcd3") => b"etcd list",
+            name => name,
+        }
+    }
+
     /// The product in the user agent.
     #[inline]
     pub fn client(&self) -> &[u8] {
@@ -175,7 +188,9 @@ impl<'a> Facts<'a> {
                 plural_of_type(self.go_type).into()
             }
             [] => resource_of_key(self.storage_key).into(),
-            logged if self.webhook.is_empty() => split_while(logged, |byte| byte != b'.').0.into(),
+            logged if self.webhook.is_empty() => {
+                words::split_at_first(logged, |word| words::equal(word, b'.')).0.into()
+            }
             logged => after(logged, "Resource=").unwrap_or(logged).into(),
         }
     }
@@ -213,7 +228,7 @@ impl<'a> Facts<'a> {
 
 #[inline]
 pub fn product(user_agent: &[u8]) -> &[u8] {
-    split_while(user_agent, |byte| byte != b'/' && byte != b' ').0
+    words::split_at_first(user_agent, |word| words::equal(word, b'/') | words::equal(word, b' ')).0
 }
 
 fn plural_of_type(go_type: &[u8]) -> Vec<u8> {

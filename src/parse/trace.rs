@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 
-use crate::base::bytes::{first_line, number, split_quoted, split_while, trim_end};
+use crate::base::bytes::{at_most, first_line, number, split_quoted, trim_end};
+use crate::base::words;
 use crate::limits;
 use crate::time::{Micros, Time, stamp};
 
@@ -60,8 +61,9 @@ pub struct Body {
 /// Splits `Trace[ID]: ` from the start of a line.
 #[inline]
 fn opening(text: &[u8]) -> Option<(&[u8], &[u8])> {
-    let (id, rest) = split_while(text.strip_prefix(b"Trace[")?, |byte| byte.is_ascii_digit());
-    Some((id, rest.strip_prefix(b"]: ")?))
+    let (id, rest) = words::split_at_first(at_most(text.strip_prefix(b"Trace[")?, 24), |word| words::equal(word, b']'));
+    let is_number = id.iter().fold(true, |is_number, byte| is_number & byte.is_ascii_digit());
+    (is_number && rest.starts_with(b"]: ")).then(|| (id, &text["Trace[]: ".len() + id.len()..]))
 }
 
 /// Where the next line of trace `id` starts, at or after `from`.
@@ -69,7 +71,11 @@ fn opening(text: &[u8]) -> Option<(&[u8], &[u8])> {
 pub fn next_line(message: &[u8], id: &[u8], mut from: usize) -> Option<usize> {
     loop {
         from += LINE_OPENING.find(message.get(from..)?)?;
-        if message[from + 6..].strip_prefix(id).is_some_and(|rest| rest.starts_with(b"]: ")) {
+        let is_same = |found: &[u8]| words::ends(found) == words::ends(id);
+        if message[from + 6..]
+            .split_at_checked(id.len())
+            .is_some_and(|(found, rest)| is_same(found) && rest.starts_with(b"]: "))
+        {
             return Some(from);
         }
         from += 6;
@@ -85,7 +91,8 @@ pub fn head(message: &[u8]) -> Option<Head<'_>> {
     let line = trim_end(&message[after_name..end]);
     let timing = head_timing(line).or_else(|| head_timing(trim_end(first_line(line))));
     let (fields, started, total) = timing.unwrap_or((first_line(line), &[], None));
-    let (date, clock) = split_while(started.strip_prefix(b"started: ").unwrap_or(started), |byte| byte != b' ');
+    let (date, clock) =
+        words::split_at_first(started.strip_prefix(b"started: ").unwrap_or(started), |word| words::equal(word, b' '));
     let start_clock = stamp::clock(clock.trim_ascii_start()).map(|(clock, _)| clock);
     Some(Head { id, name, fields: fields.trim_ascii(), date, start_clock, total, end })
 }
@@ -99,10 +106,12 @@ fn head_timing(line: &[u8]) -> Option<(&[u8], &[u8], Option<Micros>)> {
 }
 
 /// Splits `TEXT(GROUP)`.
-#[inline]
+#[inline(always)]
 fn last_group(text: &[u8]) -> Option<(&[u8], &[u8])> {
     let text = text.strip_suffix(b")")?;
-    let open = memchr::memrchr(b'(', text)?;
+    // The usual lengths of a clock, a date and clock, and a total are tried before searching.
+    let usual = [13, 25, 18, 19].into_iter().find_map(|len| text.len().checked_sub(len).filter(|&at| text[at] == b'('));
+    let open = usual.or_else(|| memchr::memrchr(b'(', text))?;
     Some((&text[..open], &text[open + 1..]))
 }
 
@@ -134,10 +143,14 @@ impl Body {
             match line {
                 [b'-', b'-', b'-', b'"', ..] => self.read_item(Shape::Step, &line[4..], start + 4, head, &mut parent),
                 [b'[', b'"', ..] => self.read_item(Shape::Span, &line[2..], start + 2, head, &mut parent),
-                _ => self.read_timed_line(first_line(line), start),
+                _ => self.read_timed_line(line, start),
             };
         }
         for item in &mut self.items {
+            // Rounding can put a step past the end; moving it back keeps its measured length.
+            if item.shape == Shape::Step {
+                item.start = item.start - (item.end - self.total).clamp(Micros::ZERO, ROUNDING);
+            }
             item.end = item.end.clamp(Micros::ZERO, self.total);
             item.start = item.start.clamp(Micros::ZERO, item.end);
         }
@@ -191,7 +204,7 @@ impl Body {
         let previous = self.items.last().map(|item| if item.shape == Shape::Step { item.end } else { item.start });
         let earliest = previous.or(parent.map(|parent| self.items[parent].start)).unwrap_or_default() + lead;
         let Some((clock, start_clock)) = clock.zip(start_clock) else { return earliest };
-        let offset = Micros((clock - start_clock).0.rem_euclid(Micros::DAY.0));
+        let offset = clock - start_clock + if clock < start_clock { Micros::DAY } else { Micros::ZERO };
         if lead - ROUNDING <= offset && offset <= self.total + ROUNDING {
             return offset.max(lead);
         }
@@ -202,16 +215,16 @@ impl Body {
 
     /// `[CUMULATIVE] [STEP] TEXT`: every step before 1.19, and the END line of any version.
     fn read_timed_line(&mut self, line: &[u8], offset: usize) -> Option<()> {
-        let (cumulative, rest) = split_while(line.strip_prefix(b"[")?, |byte| byte != b']');
-        let (step, rest) = split_while(rest.strip_prefix(b"] [")?, |byte| byte != b']');
-        let (end, name) = (stamp::duration(cumulative)?, rest.strip_prefix(b"] ")?);
+        let (end, rest) = stamp::leading_duration(line.strip_prefix(b"[")?)?;
+        let (step, rest) = words::split_at_first(rest.strip_prefix(b"] [")?, |word| words::equal(word, b']'));
+        let name = rest.strip_prefix(b"] ")?;
         if name.starts_with(b"END") {
             if (end - self.total).abs() < ROUNDING {
                 self.total = end;
             }
             return Some(());
         }
-        let (name_at, line_end) = (offset + line.len() - name.len(), offset + trim_end(line).len());
+        let (name_at, line_end) = (offset + line.len() - name.len(), offset + trim_end(first_line(line)).len());
         let (name, fields, start) = (name_at.min(line_end)..line_end, line_end..line_end, end - stamp::duration(step)?);
         self.items.push(Item {
             shape: Shape::Step,
@@ -257,61 +270,57 @@ pub enum Key {
     Unused,
 }
 
-#[inline]
+/// The key that the text starts with, and its length with the colon.
+#[inline(always)]
 fn key_at(text: &[u8]) -> Option<(Key, usize)> {
-    let (name, rest) = split_while(text, |byte| byte.is_ascii_alphabetic() || byte == b'-');
-    rest.first().filter(|&&byte| byte == b':')?;
-    let key = match name {
-        b"audit-id" => Key::AuditId,
-        b"client" => Key::Client,
-        b"err" | b"error" => Key::Error,
-        b"key" => Key::StorageKey,
-        b"limit" => Key::Limit,
-        b"namespace" => Key::Namespace,
-        b"resource" => Key::Resource,
-        b"type" => Key::Type,
-        b"url" => Key::Url,
-        b"user-agent" => Key::UserAgent,
-        b"verb" => Key::Verb,
-        b"webhook" => Key::Webhook,
-        b"accept"
-        | b"protocol"
-        | b"scope"
-        | b"api-group"
-        | b"api-version"
-        | b"name"
-        | b"subresource"
-        | b"configuration"
-        | b"operation"
-        | b"UID"
-        | b"resourceVersion"
-        | b"resourceVersionMatch"
-        | b"resource-version"
-        | b"continue"
-        | b"len"
-        | b"count"
-        | b"size"
-        | b"method"
-        | b"mediaType"
-        | b"encoder"
-        | b"writer"
-        | b"firstWrite" => Key::Unused,
-        _ => return None,
-    };
-    Some((key, name.len() + 1))
+    macro_rules! first_of {
+        ($($name:literal => $key:ident),*) => {{
+            $(if text.starts_with(concat!($name, ":").as_bytes()) {
+                return Some((Key::$key, $name.len() + 1));
+            })*
+            None
+        }};
+    }
+    match text.first()? {
+        b'a' => first_of!("accept" => Unused, "audit-id" => AuditId, "api-group" => Unused, "api-version" => Unused),
+        b'c' => first_of!("client" => Client, "configuration" => Unused, "continue" => Unused, "count" => Unused),
+        b'e' => first_of!("err" => Error, "error" => Error, "encoder" => Unused),
+        b'k' => first_of!("key" => StorageKey),
+        b'l' => first_of!("limit" => Limit, "len" => Unused),
+        b'n' => first_of!("name" => Unused, "namespace" => Namespace),
+        b'p' => first_of!("protocol" => Unused),
+        b'r' => {
+            first_of!("resource" => Resource, "resourceVersion" => Unused, "resourceVersionMatch" => Unused, "resource-version" => Unused)
+        }
+        b's' => first_of!("scope" => Unused, "subresource" => Unused, "size" => Unused),
+        b't' => first_of!("type" => Type),
+        b'u' => first_of!("url" => Url, "user-agent" => UserAgent),
+        b'v' => first_of!("verb" => Verb),
+        b'w' => first_of!("webhook" => Webhook, "writer" => Unused),
+        _ => {
+            first_of!("operation" => Unused, "UID" => Unused, "method" => Unused, "mediaType" => Unused, "firstWrite" => Unused)
+        }
+    }
 }
 
-#[inline]
+#[inline(always)]
 pub fn for_each_field<'a>(fields: &'a [u8], mut visit: impl FnMut(Key, &'a [u8])) {
     let fields = fields.trim_ascii_start();
     let (mut key, mut value_at) = key_at(fields).unwrap_or((Key::Unused, 0));
-    for comma in memchr::memchr_iter(b',', fields) {
-        if let Some((next, len)) = key_at(&fields[comma + 1..]) {
-            visit(key, &fields[value_at..comma]);
-            (key, value_at) = (next, comma + 1 + len);
+    let mut at = value_at;
+    loop {
+        let (passed, rest) = words::split_at_first(&fields[at..], |word| words::equal(word, b','));
+        at += passed.len() + 1;
+        let next = rest.get(1..).map(key_at);
+        if let None | Some(Some(_)) = next {
+            visit(key, &fields[value_at..at - 1]);
+        }
+        match next {
+            None => return,
+            Some(None) => {}
+            Some(Some((next, len))) => (key, value_at, at) = (next, at + len, at + len),
         }
     }
-    visit(key, &fields[value_at..]);
 }
 
 pub fn field(fields: &[u8], wanted: Key) -> Option<&[u8]> {

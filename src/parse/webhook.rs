@@ -2,9 +2,10 @@
 
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, MatchKind};
+use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 
 use crate::base::bytes::{after, at_most, contains, split_while};
+use crate::base::words;
 
 /// Blocks are searched for this whole, and only the lines that hold it are read closely.
 pub const TELLTALE: &str = "ebhook";
@@ -154,6 +155,7 @@ static QUOTED_ERROR: LazyLock<AhoCorasick> = LazyLock::new(|| searcher(&QUOTES))
 fn searcher(phrases: &[&str]) -> AhoCorasick {
     AhoCorasick::builder()
         .match_kind(MatchKind::LeftmostFirst)
+        .kind(Some(AhoCorasickKind::DFA))
         .build(phrases)
         .expect("the built-in phrases are few and short")
 }
@@ -181,8 +183,9 @@ impl Cause {
         let error = at_most(error, CAUSE_BYTES);
         // The URL is the user's own text, and always holds the word "timeout".
         let url = after(at_most(error, 48), "https://").map(|rest| &error[error.len().min(48) - rest.len()..]);
-        let (url, reason) = url.map_or((&[][..], error), |url| split_while(url, |byte| byte != b' '));
-        let host = split_while(url, |byte| byte != b':' && byte != b'/').0;
+        let (url, reason) =
+            url.map_or((&[][..], error), |url| words::split_at_first(url, |word| words::equal(word, b' ')));
+        let host = words::split_at_first(url, |word| words::equal(word, b':') | words::equal(word, b'/')).0;
         let named = CAUSES.0.find_iter(reason).map(|found| CAUSES.1[found.pattern().as_usize()]).min();
         let lacks_service = || after(reason, "service ").is_some_and(|rest| contains(rest, "\" not found"));
         let cause = named.or_else(|| lacks_service().then_some(Self::ServiceNotFound));
@@ -193,7 +196,9 @@ impl Cause {
 /// Splits a name off the text, whatever depth of quoting surrounds it.
 fn split_name(text: &[u8]) -> (&[u8], &[u8]) {
     let text = split_while(text, |byte| matches!(byte, b'"' | b'\\')).1;
-    split_while(text, |byte| byte > b' ' && !matches!(byte, b'"' | b'\\' | b':'))
+    words::split_at_first(text, |word| {
+        words::below(word, b'!') | words::equal(word, b'"') | words::equal(word, b'\\') | words::equal(word, b':')
+    })
 }
 
 const VERDICTS: [(&str, Outcome, Option<Cause>); 8] = [
@@ -215,7 +220,8 @@ pub fn is_match_condition_error(gist: &[u8]) -> bool {
 
 /// The failure that a message reports, given its gist.
 pub fn failure(gist: &[u8]) -> Option<Failure<'_>> {
-    verdict(gist).or_else(|| {
+    let echo = || call_error(gist.strip_prefix(QUOTES[0].as_bytes())?, Voice::Echo);
+    echo().or_else(|| verdict(gist)).or_else(|| {
         QUOTED_ERROR.find_iter(gist).find_map(|found| {
             let voice = if found.start() == 0 { Voice::Echo } else { Voice::Quote };
             let rest = &gist[found.end()..];

@@ -8,9 +8,8 @@ use crate::analysis::{Analysis, findings};
 use crate::base::wording::{counted, grouped};
 use crate::parse::record::Severity;
 use crate::parse::webhook::Purpose;
-use crate::store::event::EventId;
 use crate::store::log::Log;
-use crate::time::{Micros, Time};
+use crate::time::Micros;
 
 /// With more boots than this, their phases are columns of one table.
 const DETAILED_BOOTS: usize = 2;
@@ -52,16 +51,6 @@ pub fn document(analysis: &Analysis, top: usize) -> Document {
     }
     inputs(log, top, &mut document);
     document
-}
-
-/// An offset in a log of one boot, and a clock time otherwise.
-fn when(log: &Log, id: EventId, time: Time) -> String {
-    let is_long = log.span().is_some_and(|span| span.duration() > Micros::DAY);
-    match log.boots.len() {
-        _ if is_long => log.zone().date_and_clock(time),
-        1 => (time - log.origin_of(id)).offset(),
-        _ => log.zone().clock(time),
-    }
 }
 
 pub fn or_dash(duration: Option<Micros>) -> String {
@@ -139,7 +128,7 @@ fn requests(analysis: &Analysis, top: usize, document: &mut Document) {
         let flags = [(analysis.stalls.of_request(index as usize).is_some(), "in a stall"), (request.failed, "failed")];
         vec![
             request.duration().to_string(),
-            when(log, request.event, request.span.start),
+            log.when(request.event, request.span.start),
             format!("{} {}", log.name(request.verb), log.name(request.resource)),
             log.name(request.client).to_string(),
             request.main_cost().1,
@@ -169,7 +158,7 @@ fn stalls(analysis: &Analysis, top: usize, document: &mut Document) {
     document.heading(format!("Storage stalls ({}, {} in all)", grouped(stalls.all.len()), stalls.total()));
     let rows = stalls.longest(top).into_iter().map(|index| {
         let stall = stalls.all[index];
-        let start = when(analysis.log(), analysis.request(stall.first_request as usize).event, stall.span.start);
+        let start = analysis.log().when(analysis.request(stall.first_request as usize).event, stall.span.start);
         let etcd = Some(describe_etcd(stalls.etcd_evidence(stall.span)))
             .filter(|said| !said.is_empty())
             .map(|said| format!("etcd: {said}"));
@@ -192,7 +181,7 @@ fn webhooks(analysis: &Analysis, top: usize, document: &mut Document) {
         } else {
             group.name.to_string()
         };
-        let [first, last] = [group.span.start, group.span.end].map(|time| when(log, group.first_event, time));
+        let [first, last] = [group.span.start, group.span.end].map(|time| log.when(group.first_event, time));
         vec![
             grouped(group.calls),
             name,

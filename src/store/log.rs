@@ -12,7 +12,7 @@ use crate::analysis::requests::Requests;
 use crate::base::bitmap::Bitmap;
 use crate::base::names::{Name, Names};
 use crate::time::zone::Zone;
-use crate::time::{Interval, Time};
+use crate::time::{Interval, Micros, Time};
 
 /// Enough of an event for its row, its fields and any ordinary trace.
 pub const GLANCE_BYTES: usize = 16 << 10;
@@ -219,6 +219,22 @@ impl Log {
             let started = self.boots.partition_point(|boot| boot.span.start <= self.event(id).time);
             (!self.boots.is_empty()).then(|| started.saturating_sub(1))
         })
+    }
+
+    /// A boot's source, with `#2` if that holds several.
+    pub fn boot_name(&self, index: usize) -> String {
+        let (boot, source) = (&self.boots[index], &self.sources[self.boots[index].source as usize]);
+        let earlier = source.index.boots.partition_point(|other| other.events.start < boot.events.start);
+        if source.index.boots.len() > 1 { format!("{}#{}", source.label, earlier + 1) } else { source.label.clone() }
+    }
+
+    /// A time near an event: an offset in a log of one boot, and a clock time otherwise.
+    pub fn when(&self, id: EventId, time: Time) -> String {
+        match self.boots.len() {
+            _ if self.span().is_some_and(|span| span.duration() > Micros::DAY) => self.zone().date_and_clock(time),
+            1 => (time - self.origin_of(id)).offset(),
+            _ => self.zone().clock(time),
+        }
     }
 
     pub fn boot_at(&self, time: Time) -> Option<usize> {

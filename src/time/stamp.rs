@@ -4,7 +4,8 @@ use chrono::NaiveDate;
 
 use super::zone::from_naive;
 use super::{Micros, Time};
-use crate::base::bytes::{at_most, has_shape, number, split_while};
+use crate::base::bytes::number;
+use crate::base::words;
 
 /// No request lasts this long, so a larger figure is damage.
 const LONGEST_DURATION: Micros = Micros::seconds(366 * 86_400);
@@ -43,28 +44,32 @@ pub fn midnight(year: i32, month: u8, day: u8) -> Option<Time> {
     NaiveDate::from_ymd_opt(year, month.into(), day.into()).map(|date| from_naive(date.into()))
 }
 
-/// Reads `hh:mm:ss` and an optional fraction.
-#[inline]
-pub fn clock(text: &[u8]) -> Option<(Micros, &[u8])> {
-    let (head, rest) = text.split_first_chunk::<8>()?;
-    if !has_shape(head, b"99:99:99") {
-        return None;
-    }
-    let pair = |at: usize| i64::from((head[at] - b'0') * 10 + head[at + 1] - b'0');
-    let (hours, minutes, seconds) = (pair(0), pair(3), pair(6));
-    let (fraction, rest) = fraction(rest);
+/// From the digit values of `hh:mm:ss`.
+#[inline(always)]
+pub fn time_of_day(digits: [u8; 8], micros: i64) -> Option<Micros> {
+    let [hours, minutes, seconds] = [0, 3, 6].map(|at| i64::from(digits[at] * 10 + digits[at + 1]));
     (hours < 24 && minutes < 60 && seconds <= 60)
-        .then(|| (Micros((hours * 3600 + minutes * 60 + seconds) * 1_000_000 + fraction), rest))
+        .then_some(Micros((hours * 3600 + minutes * 60 + seconds) * 1_000_000 + micros))
+}
+
+/// Reads `hh:mm:ss` and an optional fraction.
+#[inline(always)]
+pub fn clock(text: &[u8]) -> Option<(Micros, &[u8])> {
+    let digits = words::digits(text, b"00:00:00")?;
+    let (micros, rest) = fraction(&text[8..]);
+    Some((time_of_day(digits, micros)?, rest))
 }
 
 /// Reads an optional `.ddd` as millionths.
-#[inline]
+#[inline(always)]
 fn fraction(text: &[u8]) -> (i64, &[u8]) {
     let [b'.', rest @ ..] = text else { return (0, text) };
-    let (digits, rest) = split_while(rest, |byte| byte.is_ascii_digit());
-    let digits = at_most(digits, 6);
-    let scale = [1_000_000, 100_000, 10_000, 1000, 100, 10, 1][digits.len()];
-    (number(digits).unwrap_or(0) * scale, rest)
+    let (mut rest, mut millionths, mut scales) = (rest, 0, [100_000, 10_000, 1000, 100, 10, 1].iter());
+    while let [digit @ b'0'..=b'9', later @ ..] = rest {
+        millionths += i64::from(digit - b'0') * scales.next().unwrap_or(&0);
+        rest = later;
+    }
+    (millionths, rest)
 }
 
 /// Reads `YYYY-MM-DD`, with any separators.
@@ -91,24 +96,32 @@ pub fn dated(text: &[u8]) -> Option<(Dated, &[u8])> {
 /// A Go duration such as `776.78ms` or `1m0.5s`; days are accepted too.
 #[inline]
 pub fn duration(text: &[u8]) -> Option<Micros> {
-    let (mut total, mut text) = (Micros::ZERO, text);
+    leading_duration(text).filter(|(_, rest)| rest.is_empty()).map(|(duration, _)| duration)
+}
+
+#[inline(always)]
+pub fn leading_duration(mut text: &[u8]) -> Option<(Micros, &[u8])> {
+    let mut total = Micros::ZERO;
     loop {
-        let (whole, rest) = split_while(text, |byte| byte.is_ascii_digit());
+        let (mut whole, mut rest) = (0_i64, Some(text).filter(|text| text.first().is_some_and(u8::is_ascii_digit))?);
+        while let [digit @ b'0'..=b'9', later @ ..] = rest {
+            (whole, rest) = (whole.saturating_mul(10).saturating_add((digit - b'0').into()), later);
+        }
         let (millionths, rest) = fraction(rest);
-        let (unit, rest) = split_while(rest, |byte| !byte.is_ascii_digit());
-        let unit_nanos: i64 = match unit {
-            b"ns" => 1,
-            b"us" | b"\xc2\xb5s" | b"\xce\xbcs" => 1000,
-            b"ms" => 1_000_000,
-            b"s" => 1_000_000_000,
-            b"m" => 60_000_000_000,
-            b"h" => 3_600_000_000_000,
-            b"d" => 86_400_000_000_000,
+        let scaled = |unit: i64| whole.saturating_mul(unit).saturating_add(millionths * unit / 1_000_000);
+        let (part, rest) = match rest {
+            [b'm', b's', rest @ ..] => (scaled(1000), rest),
+            [b's', rest @ ..] => (scaled(1_000_000), rest),
+            [0xc2, 0xb5, b's', rest @ ..] | [0xce, 0xbc, b's', rest @ ..] | [b'u', b's', rest @ ..] => (whole, rest),
+            [b'n', b's', rest @ ..] => (whole / 1000, rest),
+            [b'm', rest @ ..] => (scaled(60_000_000), rest),
+            [b'h', rest @ ..] => (scaled(Micros::HOUR.0), rest),
+            [b'd', rest @ ..] => (scaled(Micros::DAY.0), rest),
             _ => return None,
         };
-        total += Micros(number(whole)?.checked_mul(unit_nanos)? / 1000 + millionths * (unit_nanos / 1000) / 1_000_000);
-        if rest.is_empty() {
-            return (total <= LONGEST_DURATION).then_some(total);
+        total += Micros(part);
+        if !rest.first().is_some_and(u8::is_ascii_digit) {
+            return (total <= LONGEST_DURATION).then_some((total, rest));
         }
         text = rest;
     }

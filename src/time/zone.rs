@@ -27,6 +27,18 @@ fn ahead(offset: impl Offset) -> Micros {
     Micros::seconds(offset.fix().local_minus_utc().into())
 }
 
+#[inline(never)]
+fn named_offset(zone: chrono_tz::Tz, time: Time) -> Micros {
+    ahead(zone.offset_from_utc_datetime(&naive(time)))
+}
+
+#[inline(never)]
+fn named_instant(zone: chrono_tz::Tz, local: Time, near: Time) -> Time {
+    let offsets = zone.offset_from_local_datetime(&naive(local));
+    let instants = [offsets.earliest(), offsets.latest()].into_iter().flatten().map(|offset| local - ahead(offset));
+    instants.min_by_key(|&instant| (instant - near).abs()).unwrap_or_else(|| local - named_offset(zone, local))
+}
+
 impl Zone {
     /// The zone that explains one instant's two readings, if they differ by quarter hours.
     pub fn between(local: Time, utc: Time) -> Self {
@@ -42,20 +54,19 @@ impl Zone {
         if self == Self::Unknown { other } else { self }
     }
 
+    #[inline]
     pub fn offset_at(self, time: Time) -> Micros {
         match self {
             Self::Unknown => Micros::ZERO,
             Self::Fixed(offset) => offset,
-            Self::Named(zone) => ahead(zone.offset_from_utc_datetime(&naive(time))),
+            Self::Named(zone) => named_offset(zone, time),
         }
     }
 
     /// The instant of a clock reading. In a repeated hour it is the one nearer to `near`.
+    #[inline]
     pub fn instant(self, local: Time, near: Time) -> Time {
-        let Self::Named(zone) = self else { return local - self.offset_at(local) };
-        let offsets = zone.offset_from_local_datetime(&naive(local));
-        let instants = [offsets.earliest(), offsets.latest()].into_iter().flatten().map(|offset| local - ahead(offset));
-        instants.min_by_key(|&instant| (instant - near).abs()).unwrap_or(local - self.offset_at(local))
+        if let Self::Named(zone) = self { named_instant(zone, local, near) } else { local - self.offset_at(local) }
     }
 
     pub fn local(self, time: Time) -> NaiveDateTime {

@@ -38,7 +38,7 @@ pub fn draw(canvas: &mut Canvas<'_>, area: Rect) {
         .filter(|&panel| panel != Panel::Baseline || !compared.comparison.baseline.is_empty())
         .collect();
     if area.width >= 150 && is_tall {
-        let [left, right] = Layout::horizontal([Fill(4), Fill(3)]).areas(tables);
+        let [left, right] = Layout::horizontal([Fill(5), Fill(3)]).areas(tables);
         let [upper, lower] = Layout::vertical([Fill(3), Fill(2)]).areas(right);
         let tabs: Vec<Panel> =
             panels.iter().copied().filter(|panel| matches!(panel, Panel::Requests | Panel::Baseline)).collect();
@@ -105,7 +105,7 @@ fn timelines(canvas: &mut Canvas<'_>, area: Rect, comparing: &Comparing, compare
         };
         let line_of = |row: usize| {
             vec![canvas.selectable(
-                line(&painter, compared, side, row, width(inside).saturating_sub(1)),
+                line(&painter, compared, side, row, width(inside).saturating_sub(2)),
                 width(inside),
                 row == cursor,
                 has_focus,

@@ -45,8 +45,7 @@ pub fn draw(
     let brief: Vec<usize> = (0..all.len().min(32)).filter(|&index| !all[index].is_noise(comparison)).collect();
     let (len, index_of) =
         (if is_glance { brief.len() } else { all.len() }, |row: usize| if is_glance { brief[row] } else { row });
-    let longest = comparison.phases.iter().flat_map(|phase| phase.durations).flatten().max().unwrap_or_default();
-    let table = Table { comparing, comparison, theme, width: width(inside).saturating_sub(2), longest };
+    let table = Table { comparing, comparison, theme, width: width(inside).saturating_sub(2) };
     let heading = table.heading(shown);
     let list_area = rows(inside, usize::from(heading.is_some()), usize::MAX);
     canvas.lines(inside, heading.map(|heading| text(" ", theme.plain).join(heading).tinted(theme.dim)));
@@ -69,8 +68,6 @@ struct Table<'a> {
     comparison: &'a Comparison,
     theme: &'a Theme,
     width: usize,
-    /// What a full bar stands for.
-    longest: Micros,
 }
 
 impl Table<'_> {
@@ -94,7 +91,7 @@ impl Table<'_> {
     }
 
     fn bar_width(&self) -> usize {
-        (self.width.saturating_sub(56) / 5).min(14)
+        (self.width.saturating_sub(80) / 3).clamp(5, 14)
     }
 
     fn timing(
@@ -120,9 +117,11 @@ impl Table<'_> {
             Some(delta) if delta.abs() > POLLING_NOISE => theme.good,
             _ => theme.dim,
         };
+        // Each pair has its own scale, as rows differ a thousandfold. Noise gets no bars.
+        let longer = durations.into_iter().flatten().max().filter(|_| style != theme.dim).unwrap_or_default();
         let bars = Side::BOTH.map(|side| {
             text(
-                bar("━", durations[side].unwrap_or_default().share_of(self.longest), self.bar_width()),
+                bar("━", durations[side].unwrap_or_default().share_of(longer), self.bar_width()),
                 [theme.cool, theme.accent][side],
             )
         });
@@ -143,10 +142,10 @@ impl Table<'_> {
     }
 
     fn pair(&self, name: Text, values: [String; 2]) -> Text {
-        let value_width = (self.width.saturating_sub(17) / 2).min(30);
+        let value_width = (self.width.saturating_sub(18) / 2).min(30);
         values
             .into_iter()
-            .fold(name.fitted(17), |line, value| line.join(text(value, self.theme.plain).fitted(value_width)))
+            .fold(name.fitted(18), |line, value| line.join(text(value, self.theme.plain).fitted(value_width)))
     }
 
     fn line(&self, entry: Entry) -> Text {

@@ -9,7 +9,7 @@ use crate::analysis::Analysis;
 use crate::analysis::findings::Impact;
 use crate::app::keys::Screen;
 use crate::base::wording::{counted, grouped};
-use crate::compare::{Comparison, Run, Side};
+use crate::compare::{Comparison, Side};
 use crate::store::log::Status;
 
 pub fn draw(canvas: &mut Canvas<'_>, area: Rect) {
@@ -43,8 +43,7 @@ pub fn draw(canvas: &mut Canvas<'_>, area: Rect) {
 /// The longest form that fits.
 fn summary(analysis: &Analysis, room: usize, theme: &Theme) -> Text {
     let log = analysis.log();
-    let title =
-        analysis.scope.boot.map_or_else(|| log.title(), |index| Run { log: analysis.scope.log.clone(), index }.name());
+    let title = analysis.scope.boot.map_or_else(|| log.title(), |index| log.boot_name(index));
     let mut boots = analysis.scope.boots();
     let (version, state) = match (boots.next(), boots.next()) {
         (Some((_, boot)), None) => (boot.version.as_deref().unwrap_or_default(), boot.readiness()),
@@ -110,9 +109,9 @@ fn progress(status: &Status, theme: &Theme) -> Text {
 
 /// A sentence that is too long ends better at a clause than in the middle of a word.
 fn leading_clauses(sentence: &str, room: usize) -> &str {
-    let fitting = &sentence[..sentence.floor_char_boundary(room)];
+    let fitting = &sentence[..sentence.floor_char_boundary(room + 2)];
     let clause_end = [" (", ". ", "; ", ", with"].into_iter().filter_map(|joint| fitting.rfind(joint)).max();
-    clause_end.filter(|&end| fitting.len() < sentence.len() && end > room / 2).map_or(sentence, |end| &sentence[..end])
+    clause_end.filter(|&end| room < sentence.len() && end > room / 2).map_or(sentence, |end| &sentence[..end])
 }
 
 fn headline(canvas: &Canvas<'_>, status: &Status, room: usize) -> Text {
@@ -138,7 +137,7 @@ fn headline(canvas: &Canvas<'_>, status: &Status, room: usize) -> Text {
                 _ => ("!", theme.warning.bold()),
             };
             let count = if room >= 100 { "finding" } else { "f" };
-            text(format!(" {sign} {}", leading_clauses(&finding.text, room.saturating_sub(count.len() + 9))), style)
+            text(format!(" {sign} {}", leading_clauses(&finding.text, room.saturating_sub(count.len() + 10))), style)
                 .spread(text(format!("{count} 1/{}", findings.len()), theme.dim), room)
         }
         None if status.loading || app.is_busy() && app.browse.projection.log().event_count() == 0 => Text::default(),

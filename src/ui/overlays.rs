@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use ratatui::layout::{Constraint, Margin, Rect};
+use ratatui::style::Color;
 use ratatui::widgets::{Clear, Widget};
 
 use super::canvas::{Canvas, List, height, rows, width};
@@ -22,6 +23,7 @@ const WIDEST: u16 = 132;
 pub fn draw(canvas: &mut Canvas<'_>, body: Rect) {
     let (app, theme) = (canvas.app, canvas.theme);
     let Some(overlay) = &app.overlay else { return };
+    canvas.buffer.set_style(body, theme.border.bg(Color::Reset).not_bold().not_reversed());
     let room = if body.width > 100 { body.inner(Margin::new(2, 0)) } else { body }
         .centered_horizontally(Constraint::Max(WIDEST));
     let text_width = width(room).saturating_sub(4);

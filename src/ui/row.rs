@@ -127,7 +127,7 @@ impl RowPainter<'_> {
         } else {
             (theme.plain, if is_slow { theme.warning.bold() } else { theme.dim })
         };
-        let verb = lossy(if facts.verb.is_empty() { facts.name } else { &facts.verb });
+        let verb = lossy(facts.action());
         let subject = if facts.webhook.is_empty() { lossy(&facts.resource()) } else { lossy(facts.webhook) };
         let mut row = text(
             format!(

@@ -61,7 +61,7 @@ pub fn draw(canvas: &mut Canvas<'_>, area: Rect) {
         let ((spent, cost), bar_width) = (request.main_cost(), width / 8);
         // Thin strokes, since full blocks on adjacent rows would merge into one shape.
         let (style, glyph) = (theme.spent(spent).0, ["━", "═", "─", "┄"][spent as usize]);
-        let start = format!("{:>8} ", (request.span.start - log.origin_of(request.event)).offset());
+        let start = format!("{:>8} ", log.when(request.event, request.span.start));
         let mut line = text(if width >= 70 || browse.listing == Listing::ByTime { &start } else { "" }, theme.dim)
             .add(format!("{:>6} ", request.duration()), theme.strong);
         line = line.join(text(bar(glyph, request.duration().share_of(longest), bar_width), style).fitted(bar_width));

@@ -100,8 +100,18 @@ fn gap_before(projection: &Projection, row: usize, shows_context: bool) -> Optio
         let hidden = row - projection.rows.shown.step(row, Direction::Backward)? - 1;
         return (shows_context && hidden > 0).then(|| format!("{} hidden", counted(hidden, "event")));
     }
-    let before = log.at(projection.marks.in_scope.step(row, Direction::Backward)?);
-    let pause = log.event(log.at(row)).time - log.event(before).time;
+    let (before, id) = (log.at(projection.marks.in_scope.step(row, Direction::Backward)?), log.at(row));
+    if let Some(boot) =
+        log.boot_near(id).filter(|&boot| log.boots.len() > 1 && log.boots[boot].id(log.boots[boot].events.start) == id)
+    {
+        return Some(format!(
+            "boot {} of {}, {}",
+            boot + 1,
+            log.boots.len(),
+            log.zone().date_and_clock(log.boots[boot].span.start)
+        ));
+    }
+    let pause = log.event(id).time - log.event(before).time;
     (pause >= SILENCE && log.source(before).index.span.is_some()).then(|| format!("{} without events", pause.rounded()))
 }
 

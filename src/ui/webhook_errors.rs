@@ -46,10 +46,11 @@ pub fn draw(canvas: &mut Canvas<'_>, area: Rect) {
             let mut facts = text(format!("   {} ", group.outcome.name()), outcome_style)
                 .add(if group.outcome == Outcome::Denied { "" } else { group.cause.name() }, theme.plain);
             facts.push(group.lost.map(|lost| format!(" {} lost", lost.rounded())).unwrap_or_default(), theme.error);
-            let origin = projection.log().origin_of(group.first_event);
-            let [first, last] = [group.span.start, group.span.end].map(|time| (time - origin).offset());
-            let times =
-                text(if group.calls > 1 && width >= 60 { format!("{first} to {last}") } else { first }, theme.dim);
+            let [first, last] =
+                [group.span.start, group.span.end].map(|time| projection.log().when(group.first_event, time));
+            let room = width.saturating_sub(facts.width() + if is_wide { width - 70 } else { 0 });
+            let forms = [(group.calls > 1).then(|| format!("{first} to {last}")), Some(first)];
+            let times = text(forms.into_iter().flatten().find(|form| form.len() < room).unwrap_or_default(), theme.dim);
             if is_wide {
                 vec![name.fitted(width - 70).join(facts).spread(times, width)]
             } else {

@@ -108,7 +108,12 @@ fn shell_word(text: &str) -> Option<&str> {
 /// ` in boot 2`, where the scope has several.
 fn in_boot(analysis: &Analysis, boot: Option<usize>) -> String {
     let has_several = analysis.scope.boots().nth(1).is_some();
-    boot.filter(|_| has_several).map(|boot| format!(" in boot {}", boot + 1)).unwrap_or_default()
+    let log = analysis.log();
+    match boot.filter(|_| has_several) {
+        Some(boot) if log.apiservers().nth(1).is_some() => format!(" in {}", log.boot_name(boot)),
+        Some(boot) => format!(" in boot {}", boot + 1),
+        None => String::new(),
+    }
 }
 
 /// The `PER_KIND` items with the greatest keys, in order. Keys must not tie.

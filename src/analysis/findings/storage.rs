@@ -81,7 +81,8 @@ fn finding(analysis: &Analysis, total: Micros, place: Place, indexes: Vec<usize>
     } else {
         Impact::HeldRequests
     };
-    let advice = "This is evidence that storage was slow. Check etcd's disk latency and leader changes; open its log beside this one.";
+    let advice =
+        "Overlapping waits point at slow storage. Check etcd's disk and leader changes, with its log beside this one.";
     Finding::new(FindingKind::StorageStall, impact, text, advice, evidence)
         .with_command(Some("kubectl -n kube-system logs -l component=etcd --tail=-1".to_owned()))
 }

@@ -1,0 +1,88 @@
+//! Two boots lined up.
+
+use klogscope::compare::align::{Alignment, Basis, Mark};
+use klogscope::compare::{Comparison, Run};
+
+use crate::support::*;
+
+fn compare(a: &str, b: &str) -> Comparison {
+    Comparison::new(&[a, b].map(|log| Run { log: load(log), index: 0 })).unwrap()
+}
+
+fn first_writes(resources: &[&str]) -> String {
+    let writes = resources
+        .iter()
+        .enumerate()
+        .map(|(index, name)| line('I', 2.0 + index as f64, &format!("quota admission added evaluator for: {name}")));
+    line('I', 0.0, "Version: v1.28.1") + &line('I', 1.0, "all system priority classes") + &writes.collect::<String>()
+}
+
+#[test]
+fn milestones_in_another_order_are_left_out_and_their_lines_are_only_moved() {
+    let compared = compare(&first_writes(&["a", "b", "c", "d"]), &first_writes(&["b", "c", "a", "d"]));
+    assert_eq!(
+        Vec::from_iter(compared.segments.iter().map(|segment| &*segment.to)),
+        ["ready", "first-write:b", "first-write:c", "first-write:d", "end"]
+    );
+    assert!(Alignment::new(&compared, Basis::Messages).marks.concat().iter().all(|&mark| mark != Mark::OneSided));
+}
+
+#[test]
+fn a_milestone_that_rests_on_different_lines_is_no_difference() {
+    let boot = |order: [&str; 2]| {
+        let synced = order.map(|cache| line('I', 1.0, &format!("Caches are synced for {cache}"))).concat();
+        line('I', 0.0, "Version: v1.28.1")
+            + &line('I', 0.5, "Serving securely")
+            + &synced
+            + &line('I', 2.0, "all system priority classes")
+    };
+    assert!(
+        !Alignment::new(&compare(&boot(["x", "y"]), &boot(["y", "x"])), Basis::Messages)
+            .marks
+            .concat()
+            .contains(&Mark::OneSided)
+    );
+}
+
+#[test]
+fn a_log_that_starts_mid_boot_is_not_called_faster() {
+    let compared = compare(SLOW, &SLOW[SLOW.find("Serving securely").unwrap()..]);
+    assert_eq!(compared.ready_delta(), None);
+    assert!(compared.findings.is_empty(), "{:?}", compared.findings);
+}
+
+#[test]
+fn either_alignment_shows_every_event_once_and_in_order() {
+    let compared = compare(HEALTHY, SLOW);
+    for basis in [Basis::Messages, Basis::ElapsedTime] {
+        let pairs = Alignment::new(&compared, basis).pairs;
+        for side in 0..2 {
+            assert!(pairs.iter().filter_map(|pair| pair[side]).eq(0..compared.templates[side].len() as u32));
+        }
+    }
+}
+
+/// A quadratic alignment of these would not finish.
+#[test]
+fn boots_of_a_million_events_align() {
+    let boot = |seed: u64| {
+        let (mut random, lines) = (
+            fastrand::Rng::with_seed(seed),
+            ('a'..='z').map(|letter| line('I', 5.0, &letter.to_string())).collect::<Vec<_>>(),
+        );
+        first_writes(&["a"]) + &(0..1_000_000).map(|_| lines[random.usize(..26)].as_str()).collect::<String>()
+    };
+    let pairs = Alignment::new(&compare(&boot(1), &boot(2)), Basis::Messages).pairs;
+    assert!((1_000_003..2_000_000).contains(&pairs.len()));
+}
+
+#[test]
+fn all_three_forms_say_what_happened() {
+    let arguments = ["compare", "assets/healthy-boot.log", "assets/slow-boot.log"];
+    assert_holds(
+        &run(&arguments).1,
+        &["B was ready", "in storage stalls", "not explained by the log", "Messages only in B"],
+    );
+    assert_holds(&run(&[&arguments[..], &["--format", "markdown"]].concat()).1, &["## Phases", "| bootstrap |"]);
+    assert_eq!(json("compare", &arguments[1..])["findings"][0]["kind"], "slower-phase");
+}

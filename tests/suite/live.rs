@@ -1,0 +1,132 @@
+//! Files that grow, rotate or change while they are open.
+
+use std::fs;
+use std::io::Write;
+use std::sync::Arc;
+use std::time::Duration;
+
+use klogscope::load::{self, Options, Snapshots};
+use klogscope::source::argument::{Argument, Wishes};
+use klogscope::store::log::Log;
+use serde_json::json;
+
+use crate::support::viewer::Viewer;
+use crate::support::*;
+
+fn open(path: &str, follow: bool) -> Snapshots {
+    load::start(
+        Argument::check_all(&[path.into()]).unwrap(),
+        &Options { wishes: Wishes { follow, all: false }, ..Options::default() },
+    )
+}
+
+fn wait_until(snapshots: &mut Snapshots, holds: impl Fn(&Log) -> bool) -> Arc<Log> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap();
+    runtime.block_on(async {
+        tokio::time::timeout(Duration::from_secs(60), snapshots.wait_for(|log| holds(log)))
+            .await
+            .unwrap()
+            .unwrap()
+            .clone()
+    })
+}
+
+fn append(path: &str, text: &str) {
+    fs::File::options().append(true).create(true).open(path).unwrap().write_all(text.as_bytes()).unwrap();
+}
+
+/// Waits for the last of the messages, and checks that exactly these came.
+#[track_caller]
+fn expect(snapshots: &mut Snapshots, messages: &[&str]) {
+    let log = wait_until(snapshots, |log| {
+        events_of(log).last().is_some_and(|event| event["message"] == messages[messages.len() - 1])
+    });
+    assert_eq!(column(&json!(events_of(&log)), "message"), json!(messages));
+}
+
+#[test]
+fn a_file_is_followed_through_append_rotation_and_truncation() {
+    let folder = Folder::new();
+    let path = folder.write("api.log", line('I', 0.0, "one"));
+    let mut snapshots = open(&path, true);
+    expect(&mut snapshots, &["one"]);
+    append(&path, line('I', 1.0, "tw").trim_end());
+    expect(&mut snapshots, &["one", "tw"]);
+    append(&path, "o\n");
+    fs::rename(&path, folder.path("api.log.1")).unwrap();
+    append(&folder.path("api.log.1"), &line('I', 2.0, "late"));
+    append(&path, &line('I', 3.0, "rotated"));
+    expect(&mut snapshots, &["one", "two", "late", "rotated"]);
+    fs::write(&path, line('I', 4.0, "truncated and grown back")).unwrap();
+    expect(&mut snapshots, &["one", "two", "late", "rotated", "truncated and grown back"]);
+}
+
+#[test]
+fn a_pod_folder_is_followed_through_compression_and_restart() {
+    let (folder, record) = (Folder::new(), |message: &str| rewrite::cri(&line('I', 0.0, message), 30));
+    let file = |name: &str| folder.path(&format!("kube-apiserver/{name}"));
+    folder.write("kube-apiserver/0.log", record("one"));
+    let mut snapshots = open(&folder.path(""), true);
+    expect(&mut snapshots, &["one"]);
+    append(&file("0.log"), &record("two"));
+    fs::write(file("0.log.20260420-010000.gz"), rewrite::gzip(fs::read(file("0.log")).unwrap())).unwrap();
+    fs::remove_file(file("0.log")).unwrap();
+    append(&file("0.log.20260420-010001"), &record("missed"));
+    append(&file("0.log"), &record("three"));
+    expect(&mut snapshots, &["one", "two", "missed", "three"]);
+    append(&file("1.log"), &record("restarted"));
+    expect(&mut snapshots, &["one", "two", "missed", "three", "restarted"]);
+}
+
+#[test]
+fn the_view_sticks_to_the_end_until_the_user_moves() {
+    let folder = Folder::new();
+    let path = folder.write("api.log", HEALTHY);
+    let mut snapshots = open(&path, true);
+    let mut viewer = Viewer::new(&[wait_until(&mut snapshots, |log| log.event_count() > 0)], (140, 40));
+    let mut grow = |viewer: &mut Viewer, message: &str| {
+        append(&path, &line('E', 0.0, message));
+        viewer.app.set_log(0, wait_until(&mut snapshots, |log| count(log, message) == 1));
+        viewer.settle();
+        viewer.app.browse.row().unwrap() + 1 == viewer.app.logs[0].event_count()
+    };
+    assert!(grow(&mut viewer, "first-arrival"));
+    viewer.press("k");
+    assert!(!grow(&mut viewer, "second-arrival"));
+    viewer.press("/ arrival Enter G");
+    assert!(grow(&mut viewer, "third-arrival"));
+    assert_holds(&viewer.screen(), &["● live", "3 of "]);
+}
+
+#[test]
+fn a_deleted_or_replaced_file_stays_as_it_was_read() {
+    for (copies, change) in [(1, "truncated"), (40, "deleted"), (40, "replaced")] {
+        let folder = Folder::new();
+        let path = folder.write("api.log", SLOW.repeat(copies));
+        let mut snapshots = open(&path, false);
+        wait_until(&mut snapshots, |log| !log.status.loading);
+        match change {
+            "truncated" => fs::write(&path, ""),
+            "deleted" => fs::remove_file(&path),
+            _ => fs::rename(folder.write("new", "other"), &path),
+        }
+        .unwrap();
+        assert_eq!(
+            count(&*wait_until(&mut snapshots, |log| log.status.notices.concat().contains(change)), "\"Version: v\""),
+            copies
+        );
+    }
+}
+
+#[test]
+fn a_large_file_that_is_rewritten_never_shows_the_wrong_text() {
+    let folder = Folder::new();
+    let path = folder.write("api.log", SLOW.repeat(40));
+    let mut viewer = Viewer::new(&[wait_until(&mut open(&path, false), |log| !log.status.loading)], (140, 40));
+    append(&path, "appended\n");
+    assert_holds(&viewer.press("j"), &["Version: v1.29.4"]);
+    fs::write(&path, "impostor\n".repeat(300_000)).unwrap();
+    let screen = viewer.press("k");
+    assert!(screen.contains("text unavailable") && !screen.contains("impostor"), "{screen}");
+    assert_holds(&viewer.press("/ x"), &["Cannot search"]);
+}

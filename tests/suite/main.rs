@@ -1,0 +1,20 @@
+//! Tests marked `ignore` read the real logs in `../shared/logs`; the rest need only this repository.
+
+mod analysis;
+mod bundles;
+mod captured;
+mod command_line;
+mod comparison;
+mod filter;
+mod forms;
+mod inert_text;
+mod kubeadm;
+mod limits;
+mod live;
+mod manual;
+mod properties;
+mod public_logs;
+mod screens;
+mod support;
+mod terminal;
+mod time;

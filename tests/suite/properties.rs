@@ -1,0 +1,206 @@
+//! What holds for any log, on seeded random ones.
+
+use std::io::Read;
+
+use klogscope::app::keys;
+use klogscope::base::bytes::is_blank;
+use klogscope::load::Options;
+use klogscope::query::search::{Patient, Searcher};
+use klogscope::query::{Query, Test};
+use klogscope::source::Pace;
+use klogscope::source::argument::Argument;
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::{Config, RngSeed};
+
+use crate::support::rewrite::{essence, forms};
+use crate::support::viewer::Viewer;
+use crate::support::*;
+
+fn records() -> Vec<String> {
+    let log = load(SLOW);
+    (0..log.event_count()).map(|position| log.glance(log.at(position)).text().restored() + "\n").collect()
+}
+
+/// Records that all have headers and quote none, in any order.
+fn tidy_log() -> impl Strategy<Value = String> {
+    let turns = [
+        "Shutting down kubernetes service endpoint reconciler",
+        "Version: v1.30.0",
+        "Using reconciler",
+        "Serving securely",
+        "all system priority classes",
+    ];
+    let turns = turns.map(|message| line('I', 43_000.0, message).replace("0420", "1225"));
+    prop::collection::vec(prop_oneof![4 => select(records()), 1 => select(turns.to_vec())], 3..60)
+        .prop_map(|records| records.concat())
+}
+
+/// A tidy log with cuts, foreign lines and stray bytes in it.
+fn damaged_log() -> impl Strategy<Value = Vec<u8>> {
+    let foreign =
+        ["\npanic: x\n", "\n{\"level\":\"warn\"}\n", "\nFlag --x\n", "\n\n \t\n", "\0\0\0", "]", "\"", "9", "\n"]
+            .map(|text| text.as_bytes().to_vec());
+    let damage = (
+        any::<prop::sample::Index>(),
+        0..30_usize,
+        prop_oneof![select(foreign.to_vec()), prop::collection::vec(0x20..0xa0_u8, 0..9)],
+    );
+    (tidy_log(), prop::collection::vec(damage, 0..12)).prop_map(|(log, damage)| {
+        let mut bytes = log.into_bytes();
+        for (at, removed, inserted) in damage {
+            let at = at.index(bytes.len() + 1);
+            bytes.splice(at..bytes.len().min(at + removed), inserted);
+        }
+        bytes
+    })
+}
+
+/// Hands over its bytes a few at a time, as a pipe would.
+struct Trickle(std::io::Cursor<Vec<u8>>, usize);
+
+impl Read for Trickle {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        let len = buffer.len().min(self.1);
+        self.0.read(&mut buffer[..len])
+    }
+}
+
+fn naive_matches(log: &klogscope::store::log::Log, query: &Query) -> Vec<usize> {
+    let holds = |position: usize, test: &Test| match test {
+        Test::Text(test) => test.matches(log.load(log.at(position), usize::MAX).unwrap().text()),
+        Test::Index(test) => test.select(log).contains(position),
+    };
+    (0..log.event_count())
+        .filter(|&position| {
+            query.clauses.iter().all(|clause| clause.iter().any(|term| holds(position, &term.test) != term.negated))
+        })
+        .collect()
+}
+
+fn filter_keys() -> impl Strategy<Value = Vec<&'static str>> {
+    let keys = [
+        "lease",
+        "e",
+        "END",
+        "Space",
+        "Space",
+        "!",
+        "|",
+        "~",
+        "wbk",
+        "/ex.+com/",
+        "level:w",
+        "dur>1s",
+        "verb:post",
+        "Backspace",
+        "Backspace",
+        "Left",
+        "Home",
+    ];
+    prop::collection::vec(select(keys.to_vec()), 1..10)
+}
+
+fn any_key() -> impl Strategy<Value = &'static str> {
+    let bound = keys::GROUPS.iter().flat_map(|(_, bindings)| *bindings).flat_map(|binding| binding.names());
+    // Saving would write files.
+    select(
+        bound
+            .filter(|&name| name != "Ctrl-s")
+            .chain(["Enter", "Esc", "Esc", "c", "界", "Backspace"])
+            .collect::<Vec<_>>(),
+    )
+}
+
+fn config(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, max_shrink_iters: 200, ..Config::default() }
+}
+
+proptest! {
+    #![proptest_config(config(96))]
+
+    #[test]
+    fn every_byte_belongs_to_exactly_one_event(bytes in damaged_log()) {
+        let log = load(&bytes);
+        let texts = (0..log.event_count()).flat_map(|position| log.load(log.at(position), usize::MAX).unwrap().text().raw.to_vec());
+        prop_assert!(texts.filter(|&byte| !is_blank(byte)).eq(bytes.into_iter().filter(|&byte| !is_blank(byte))));
+    }
+
+    #[test]
+    fn any_split_gives_the_same_events_and_analysis(bytes in damaged_log(), block_bytes in 1..3000_usize, append in 1..5000_usize) {
+        let reader = Box::new(Trickle(std::io::Cursor::new(bytes.clone()), append));
+        let split = load_with(vec![Argument::Reader { label: "test.log".into(), reader, pace: Pace::Piped }], &Options { block_bytes, threads: 3, ..Options::default() });
+        let whole = load(bytes);
+        prop_assert_eq!((events_of(&split), report_of(&split)), (events_of(&whole), report_of(&whole)));
+    }
+
+    #[test]
+    fn phases_tile_each_boot_and_time_splits_add_up(bytes in damaged_log()) {
+        let report = report(bytes);
+        for boot in items(&report["boots"]) {
+            let mut reached = 0.0;
+            for phase in items(&boot["phases"]) {
+                assert_near(&phase["start_s"], reached, 1e-6);
+                prop_assert!(number(&phase["duration_s"]) >= 0.0);
+                reached += number(&phase["duration_s"]);
+            }
+            assert_near(&boot["duration_s"], reached, 1e-6);
+        }
+        for request in items(&report["slow_requests"]) {
+            let parts: Vec<f64> = request["time"].as_object().unwrap().values().map(number).collect();
+            prop_assert!(parts.iter().all(|&part| part >= 0.0));
+            assert_near(&request["duration_s"], parts.iter().sum(), 1e-6);
+        }
+    }
+
+    #[test]
+    fn wrapping_and_flattening_keep_the_analysis(log in tidy_log(), form in any::<prop::sample::Index>()) {
+        let forms = forms(&log);
+        let (name, bytes) = form.get(&forms);
+        prop_assert_eq!(essence(report(bytes)), essence(report(&log)), "{}", name);
+    }
+
+    #[test]
+    fn the_background_filter_equals_a_naive_one(bytes in damaged_log(), keys in filter_keys()) {
+        let log = load(bytes);
+        let mut viewer = Viewer::new(std::slice::from_ref(&log), (40, 10));
+        viewer.press(&format!("/ {}", keys.join(" ")));
+        let query: Query = viewer.app.filter.text().parse().unwrap();
+        prop_assert_eq!(Vec::from_iter(viewer.app.browse.projection.selected().members()), naive_matches(&log, &query));
+        prop_assert_eq!(Searcher::default().run(&log, &query, None, &mut Patient).unwrap().unwrap().count(), naive_matches(&log, &query).len());
+    }
+
+    #[test]
+    fn any_keys_and_sizes_draw(
+        bytes in damaged_log(),
+        steps in prop::collection::vec((prop::collection::vec(any_key(), 1..12), prop_oneof![1..14_u16, 1..170_u16], prop_oneof![1..8_u16, 1..50_u16]), 1..8),
+        compares in any::<bool>(),
+    ) {
+        let logs = [load_all(&[("a.log", &bytes), ("b.log", HEALTHY.as_bytes())]), load(SLOW)];
+        let mut viewer = Viewer::new(&logs[..1 + usize::from(compares)], (80, 24));
+        for (keys, width, height) in steps {
+            viewer.terminal.backend_mut().resize(width, height);
+            prop_assert_eq!(viewer.press(&keys.join(" ")).split('\n').count(), usize::from(height));
+        }
+    }
+}
+
+/// Past the sample that decides a stream's form, appends take another path.
+#[test]
+fn a_long_wrapped_stream_reads_the_same_however_it_arrives() {
+    let plain = SLOW.repeat(32);
+    for (append, wrapped) in [
+        (777, rewrite::cri(&plain, 150)),
+        (65_536, rewrite::cri(&plain, 150)),
+        (4099, rewrite::flattened(&plain.repeat(2))[..].to_owned()),
+    ] {
+        let expected = essence(report(&wrapped));
+        let reader = Box::new(Trickle(std::io::Cursor::new(wrapped.into_bytes()), append));
+        let log = load_with(
+            vec![Argument::Reader { label: "test.log".into(), reader, pace: Pace::Piped }],
+            &Options::default(),
+        );
+        assert_eq!(log.event_count() % load(&plain).event_count(), 0);
+        assert_eq!(essence(report_of(&log)), expected);
+    }
+}
