@@ -16,8 +16,11 @@ pub mod templates;
 pub mod timeouts;
 pub mod webhooks;
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 use std::sync::Arc;
 
+use crate::base::parallel;
 use crate::store::event::EventId;
 use crate::store::log::Log;
 use crate::store::role::Role;
@@ -40,6 +43,7 @@ impl Scope {
         Self { log, boot: None }
     }
 
+    #[inline]
     pub fn only_boot(&self) -> Option<&Boot> {
         self.log.boots.get(self.boot?).map(Arc::as_ref)
     }
@@ -81,18 +85,25 @@ pub struct Analysis {
 impl Analysis {
     pub fn of(scope: Scope) -> Self {
         let log = &scope.log;
-        let in_scope = |(_, request): &(usize, &Request)| request.is_primary() && scope.covers(request.event);
-        let mut rows: Vec<u32> =
-            log.requests.rows.iter().enumerate().filter(in_scope).map(|(row, _)| row as u32).collect();
-        if log.sources.len() > 1 {
-            rows.sort_by_cached_key(|&row| log.position(log.requests.rows[row as usize].event));
-        }
-        let (stalls, webhooks) = (Stalls::find(log, &rows), Webhooks::gather(&scope));
+        let find_stalls = || {
+            let mut rows = Vec::with_capacity(log.requests.rows.len());
+            log.requests.rows.iter().enumerate().for_each(|(row, request)| {
+                if request.is_primary() && scope.covers(request.event) {
+                    rows.push(row as u32);
+                }
+            });
+            if log.sources.len() > 1 {
+                rows.sort_by_cached_key(|&row| log.position(log.requests.rows[row as usize].event));
+            }
+            (Stalls::find(log, &rows), rows)
+        };
+        let (webhooks, (stalls, rows)) = parallel::join(log.is_large(), || Webhooks::gather(&scope), find_stalls);
         let mut analysis = Self { scope, rows, stalls, webhooks, findings: Vec::new() };
         analysis.findings = findings::find(&analysis);
         analysis
     }
 
+    #[inline]
     pub fn log(&self) -> &Log {
         &self.scope.log
     }
@@ -127,21 +138,20 @@ impl Analysis {
 
     /// Of the given indexes, the `most` slowest, in order.
     pub fn slowest(&self, indexes: impl Iterator<Item = usize>, most: usize) -> Vec<u32> {
-        // One word holds both keys, which halves the memory and the time of a large sort.
-        let key = |index: usize| {
-            (u64::from(u32::MAX) - self.request(index).duration().0.clamp(0, u32::MAX.into()) as u64) << 32
-                | index as u64
-        };
-        let mut keys: Vec<u64> = indexes.map(key).collect();
-        if most < keys.len() {
-            let saturated = keys.iter().filter(|&&key| key >> 32 == 0).count();
-            let kept = most.max(saturated).min(keys.len() - 1);
-            keys.select_nth_unstable(kept);
-            keys.truncate(kept + 1);
+        let key = |index: usize| (Reverse(self.request(index).duration()), index as u32);
+        if most >= self.rows.len() {
+            let mut keys: Vec<_> = indexes.map(key).collect();
+            keys.sort_unstable();
+            return keys.into_iter().map(|(_, index)| index).collect();
         }
-        keys.sort_unstable();
-        let saturated = keys.partition_point(|key| key >> 32 == 0);
-        keys[..saturated].sort_by_key(|&index| std::cmp::Reverse(self.request(index as usize).duration()));
-        keys.into_iter().take(most).map(|key| key as u32).collect()
+        let mut kept = BinaryHeap::new();
+        for key in indexes.map(key) {
+            if kept.len() < most {
+                kept.push(key);
+            } else if let Some(mut fastest) = kept.peek_mut().filter(|fastest| key < **fastest) {
+                *fastest = key;
+            }
+        }
+        kept.into_sorted_vec().into_iter().map(|(_, index)| index).collect()
     }
 }

@@ -28,6 +28,7 @@ pub struct RequestGroup {
     /// How many of them a stall held.
     pub stalled: usize,
     pub median: Micros,
+    pub max: Micros,
     /// As an index of the analysis.
     pub slowest: usize,
 }
@@ -59,23 +60,26 @@ impl RequestGroup {
 
 /// The largest group first.
 pub fn group(analysis: &Analysis, indexes: impl Iterator<Item = usize>, grouping: Grouping) -> Vec<RequestGroup> {
-    let mut members: HashMap<GroupKey, Vec<u32>> = HashMap::default();
-    indexes.for_each(|index| members.entry(grouping.key(analysis, index)).or_default().push(index as u32));
-    let duration = |index: &u32| analysis.request(*index as usize).duration();
-    let summarise = |(key, members): (GroupKey, Vec<u32>)| {
-        let mut durations: Vec<Micros> = members.iter().map(duration).collect();
-        let slowest = members
-            .iter()
-            .zip(&durations)
-            .min_by_key(|(_, duration)| Reverse(**duration))
-            .map_or(0, |(&index, _)| index as usize);
-        let stalled = members.iter().filter(|&&index| analysis.stalls.of_request(index as usize).is_some()).count();
-        RequestGroup { key, count: members.len(), stalled, median: median(&mut durations), slowest }
+    let mut groups: HashMap<GroupKey, (RequestGroup, Vec<Micros>)> = HashMap::default();
+    for index in indexes {
+        let (key, duration) = (grouping.key(analysis, index), analysis.request(index).duration());
+        let new_group = || {
+            (RequestGroup { key, count: 0, stalled: 0, median: duration, max: duration, slowest: index }, Vec::new())
+        };
+        let (group, durations) = groups.entry(key).or_insert_with(new_group);
+        durations.push(duration);
+        group.stalled += usize::from(analysis.stalls.of_request(index).is_some());
+        if duration > group.max {
+            (group.max, group.slowest) = (duration, index);
+        }
+    }
+    let complete = |(group, mut durations): (RequestGroup, Vec<Micros>)| RequestGroup {
+        count: durations.len(),
+        median: median(&mut durations),
+        ..group
     };
-    let mut groups: Vec<_> = members.into_iter().map(summarise).collect();
-    groups.sort_by_cached_key(|group| {
-        (Reverse(group.count), Reverse(analysis.request(group.slowest).duration()), group.slowest)
-    });
+    let mut groups: Vec<_> = groups.into_values().map(complete).collect();
+    groups.sort_unstable_by_key(|group| (Reverse(group.count), Reverse(group.max), group.slowest));
     groups
 }
 

@@ -55,15 +55,18 @@ pub struct Wait {
 }
 
 impl Request {
+    #[inline]
     pub fn duration(&self) -> Micros {
         self.span.duration()
     }
 
+    #[inline]
     pub fn time(&self, spent: Spent) -> Micros {
         self.split.part(spent, self.duration())
     }
 
     /// Whether this row stands for its request.
+    #[inline]
     pub fn is_primary(&self) -> bool {
         self.parent == NO_PARENT
     }
@@ -74,6 +77,7 @@ impl Request {
         (spent, format!("{} {:.0}%", spent.name(), 100.0 * self.time(spent).share_of(self.duration())))
     }
 
+    #[inline]
     pub fn is_mostly_webhook(&self) -> bool {
         self.time(Spent::Webhook).0 * 2 > self.duration().0
     }

@@ -88,7 +88,7 @@ impl App {
         let filter = Filter::new(query);
         let mut app = Self {
             background: Background::start(&filter.epoch, Arc::new(wake)),
-            logs: vec![Arc::new(Log::unread()); logs.len()],
+            logs: logs.iter().map(|_| Log::unread().into()).collect(),
             picks,
             browse: Browse::default(),
             comparing: None,

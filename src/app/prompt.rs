@@ -61,7 +61,10 @@ impl App {
             KeyCode::Enter => return self.submit(),
             KeyCode::Esc => {
                 self.prompt = None;
-                return is_filter.then(|| self.drop_filter()).unwrap_or_default();
+                if is_filter {
+                    self.drop_filter();
+                }
+                return;
             }
             KeyCode::Tab | KeyCode::BackTab if is_filter => self.complete(completions, key.code == KeyCode::Tab),
             KeyCode::Char('~')

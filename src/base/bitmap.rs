@@ -50,10 +50,12 @@ impl Bitmap {
         }
     }
 
+    #[inline]
     pub fn contains(&self, index: usize) -> bool {
         self.words.get(index / 64).is_some_and(|word| word >> (index % 64) & 1 == 1)
     }
 
+    #[inline]
     pub fn insert(&mut self, index: usize) {
         if index < self.len {
             self.words[index / 64] |= 1 << (index % 64);

@@ -70,15 +70,15 @@ pub fn has_shape(text: &[u8], shape: &[u8]) -> bool {
 }
 
 /// Splits a Go string whose opening quote is consumed into its raw content and what follows.
-#[inline]
+#[inline(always)]
 pub fn split_quoted(text: &[u8]) -> (&[u8], &[u8]) {
     let mut at = 0;
     while let Some(rest) = text.get(at..) {
-        at += words::split_at_first(rest, |word| words::equal(word, b'"') | words::equal(word, b'\\')).0.len();
-        if text.get(at) == Some(&b'"') {
+        at += words::split_at_first(rest, |word| words::equal(word, b'"')).0.len();
+        if at < text.len() && text[..at].iter().rev().take_while(|&&byte| byte == b'\\').count().is_multiple_of(2) {
             return (&text[..at], &text[at + 1..]);
         }
-        at += 2;
+        at += 1;
     }
     (text, &[])
 }

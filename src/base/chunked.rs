@@ -18,6 +18,7 @@ impl<T> Default for Chunked<T> {
 }
 
 impl<T> Chunked<T> {
+    #[inline]
     pub fn len(&self) -> usize {
         self.sealed.len() * CHUNK + self.open.len()
     }

@@ -12,6 +12,17 @@ pub fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
 }
 
+/// Runs both, on two threads if `is_worth_a_thread`.
+pub fn join<A: Send, B>(is_worth_a_thread: bool, one: impl FnOnce() -> A + Send, other: impl FnOnce() -> B) -> (A, B) {
+    if !is_worth_a_thread {
+        return (one(), other());
+    }
+    std::thread::scope(|scope| {
+        let (thread, other) = (scope.spawn(one), other());
+        (thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), other)
+    })
+}
+
 struct Turns<C> {
     commit: C,
     next: u64,

@@ -73,8 +73,11 @@ impl Segment {
     }
 }
 
+/// A milestone id, and where each side reached it.
+type Anchor = (Arc<str>, [Moment; 2]);
+
 /// The shared milestones, in an order both agree on, from the first event to the last.
-fn anchors(runs: &[Run; 2]) -> Vec<(Arc<str>, [Moment; 2])> {
+fn anchors(runs: &[Run; 2]) -> Vec<Anchor> {
     let [a, b] = runs.each_ref().map(|run| {
         let milestones = run.boot().milestones.iter().filter(|milestone| milestone.id != MilestoneId::Start);
         milestones.map(|milestone| (milestone.id.text(&run.log), milestone.at)).collect::<Vec<_>>()
@@ -111,7 +114,7 @@ fn webhook_waits(analysis: &Analysis) -> Vec<Interval> {
 pub fn between(runs: &[Run; 2], analyses: &[Arc<Analysis>; 2]) -> Vec<Segment> {
     let (anchors, waits) = (anchors(runs), analyses.each_ref().map(|analysis| webhook_waits(analysis)));
     let is_partial = runs.iter().any(|run| run.boot().partial);
-    let segment = |(index, [(from, starts), (to, ends)]): (usize, &[(Arc<str>, [Moment; 2]); 2])| {
+    let segment = |(index, [(from, starts), (to, ends)]): (usize, &[Anchor; 2])| {
         let spans = Side::BOTH.map(|side| Interval::new(starts[side].time, ends[side].time));
         let in_webhooks = |side: Side| {
             let later = &waits[side][waits[side].partition_point(|wait| wait.end <= spans[side].start)..];

@@ -5,6 +5,7 @@ use chrono::Datelike;
 use super::boundary::Layout;
 use super::clean::clean;
 use super::envelope::Object;
+use super::json_record;
 use super::lines::Lines;
 use super::prefix::{Prefix, Stripped};
 use super::section;
@@ -83,7 +84,7 @@ impl Form {
             let envelope = Object::parse(stripped.payload);
             let enclosed = envelope.as_ref().and_then(Object::enclosed);
             let payload = enclosed.as_ref().map_or(stripped.payload, |enclosed| &enclosed.text);
-            if let Some(time) = Object::parse(payload).and_then(|record| record.klog_time()) {
+            if let Some(time) = Object::parse(payload).and_then(|record| json_record::time(&record)) {
                 let instant = Dated { local: time, offset_seconds: Some(0) };
                 let zone = last_header
                     .and_then(|header| anchor_between(header, instant))

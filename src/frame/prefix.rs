@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 
 use crate::base::bytes::{at_most, has_shape, split_while};
+use crate::base::words;
 use crate::parse::klog;
 use crate::time::stamp::{self, Dated};
 
@@ -203,7 +204,7 @@ impl Prefix {
 
 #[inline]
 fn leading_field(text: &[u8], joint: Joint) -> Option<&[u8]> {
-    let word = &text[..memchr::memchr2(b' ', b'\t', text).unwrap_or(text.len())];
+    let word = words::split_at_first(text, |word| words::equal(word, b' ') | words::equal(word, b'\t')).0;
     let len = match joint {
         Joint::Space => word.len(),
         Joint::LineNumber => {

@@ -3,10 +3,9 @@
 use foldhash::HashMap;
 
 use super::clean::clean;
-use super::envelope::Object;
 use super::form::Form;
 use super::section::Heading;
-use super::unwrap::{Run, Unwrapped, opens_record, write_payload};
+use super::unwrap::{Run, Unwrapped, json_record_in, opens_record, write_payload};
 use crate::base::bytes::{RECORD_BREAK, lossy, trim_end};
 use crate::limits;
 
@@ -79,7 +78,7 @@ impl Router {
         }
         let SplitLine { label, text } = std::mem::take(&mut self.split_lines[stream]);
         let (text, mut line) = (clean(&text), Vec::new());
-        write_payload(&text, Object::parse(&text), form, &mut line);
+        write_payload(&text, json_record_in(&text), form, &mut line);
         line.truncate(line.len() - usize::from(!ends_line));
         self.send(&label, &line, opens_record(&line), form, sink);
     }

@@ -5,12 +5,12 @@ use std::ops::Range;
 use super::clean::clean;
 use super::envelope::Object;
 use super::form::Form;
+use super::json_record;
 use super::lines::Lines;
 use super::prefix::Piece;
 use super::section::{self, Heading};
 use crate::parse::{foreign, klog};
-use crate::time::Micros;
-use crate::time::zone::Zone;
+use crate::time::Time;
 
 /// Ranges are of the text, or for labels of the label buffer.
 #[derive(Clone, Debug)]
@@ -46,11 +46,19 @@ pub fn opens_record(line: &[u8]) -> bool {
     klog::header(line).is_some() || line.starts_with(b"{\"") || foreign::is_capnslog(line)
 }
 
-/// Appends a line's payload as the parser reads it. `parsed` is its JSON, if any.
+/// A payload's JSON, if it is a klog record, and its time.
+pub type JsonRecord<'a> = Option<(Object<'a>, Time)>;
+
 #[inline]
-pub fn write_payload(payload: &[u8], parsed: Option<Object<'_>>, form: &Form, out: &mut Vec<u8>) {
-    match parsed.and_then(|record| Some((record.klog_time()?, record))) {
-        Some((time, record)) => record.write_as_klog(time, form.anchor.zone.or(Zone::Fixed(Micros::ZERO)), out),
+pub fn json_record_in(payload: &[u8]) -> JsonRecord<'_> {
+    Object::parse(payload).and_then(|object| json_record::time(&object).map(|time| (object, time)))
+}
+
+/// Appends a line's payload as the parser reads it.
+#[inline]
+pub fn write_payload(payload: &[u8], record: JsonRecord<'_>, form: &Form, out: &mut Vec<u8>) {
+    match record {
+        Some((object, time)) => json_record::write(&object, time, form.anchor.zone, out),
         None => out.extend_from_slice(payload),
     }
     out.push(b'\n');
@@ -109,15 +117,15 @@ impl Unwrapped {
             return;
         }
         let parsed = Object::parse(payload);
-        let Some(enclosed) = parsed.as_ref().filter(|object| object.klog_time().is_none()).and_then(Object::enclosed)
-        else {
-            return self.add_payload(stripped.label, payload, parsed, form);
+        let time = parsed.as_ref().and_then(json_record::time);
+        let Some(enclosed) = parsed.as_ref().filter(|_| time.is_none()).and_then(Object::enclosed) else {
+            return self.add_payload(stripped.label, payload, parsed.zip(time), form);
         };
-        let label = if enclosed.label.is_empty() { stripped.label } else { enclosed.label.as_bytes() };
+        let label = if enclosed.label.is_empty() { stripped.label } else { &enclosed.label };
         let text = clean(&enclosed.text);
         let text = text.strip_suffix(b"\n").unwrap_or(&text);
         if !self.defer(label, text, enclosed.piece) {
-            self.add_payload(label, text, Object::parse(text), form);
+            self.add_payload(label, text, json_record_in(text), form);
         }
     }
 
@@ -136,9 +144,9 @@ impl Unwrapped {
     }
 
     #[inline]
-    fn add_payload(&mut self, label: &[u8], payload: &[u8], parsed: Option<Object<'_>>, form: &Form) {
+    fn add_payload(&mut self, label: &[u8], payload: &[u8], record: JsonRecord<'_>, form: &Form) {
         let start = self.text.len();
-        write_payload(payload, parsed, form, &mut self.text);
+        write_payload(payload, record, form, &mut self.text);
         let opens = || opens_record(&self.text[start..]);
         if let Some(Run::Text { label: previous, text, opens_record }) = self.runs.last_mut()
             && previous.len() == label.len()

@@ -47,11 +47,11 @@ pub struct Intake<'a> {
     channels: Vec<Channel>,
 }
 
-fn append(channels: &mut Vec<Channel>, index: usize, bytes: &[u8], new_indexer: impl Fn() -> Indexer) {
+fn text_of(channels: &mut Vec<Channel>, index: usize, new_indexer: impl Fn() -> Indexer) -> &mut Text {
     while channels.len() <= index {
         channels.push(Channel { text: Text::default(), indexer: new_indexer() });
     }
-    channels[index].text.append(bytes);
+    &mut channels[index].text
 }
 
 impl Provenance {
@@ -97,10 +97,15 @@ impl<'a> Intake<'a> {
             |(taken, unwrapped)| unwrapped.fill(taken, &form),
             |(_, unwrapped)| {
                 router.route(unwrapped, &form, &mut |index, bytes| {
-                    append(channels, index, bytes, || provenance.indexer(&form, loader))
+                    if outcome.is_ok() {
+                        outcome = text_of(channels, index, || provenance.indexer(&form, loader))
+                            .append_spooled(bytes, &loader.budget);
+                    }
                 });
                 let threshold = IN_MEMORY_BYTES / channels.len().div_ceil(32).max(1);
-                outcome = channels.iter_mut().try_for_each(|channel| channel.text.spill(threshold, &loader.budget));
+                if outcome.is_ok() {
+                    outcome = channels.iter_mut().try_for_each(|channel| channel.text.spill(threshold, &loader.budget));
+                }
                 if outcome.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
             },
         );
@@ -121,7 +126,7 @@ impl<'a> Intake<'a> {
         unwrapped.fill(&rest, &form);
         let Self { loader, provenance, router, channels, .. } = &mut self;
         let mut sink =
-            |index: usize, bytes: &[u8]| append(channels, index, bytes, || provenance.indexer(&form, loader));
+            |index: usize, bytes: &[u8]| text_of(channels, index, || provenance.indexer(&form, loader)).append(bytes);
         router.route(&unwrapped, &form, &mut sink);
         router.finish(&form, &mut sink);
         let mut problems: Vec<String> = self.index(true).err().iter().map(crate::source::cause).collect();

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use foldhash::HashMap;
 use memchr::memmem::Finder;
 
 use super::foreign::{self, EtcdTrouble, JsonLine};
@@ -21,6 +22,9 @@ use crate::frame::boundary::{self, Layout, Opening};
 use crate::limits;
 use crate::time::stamp::Stamp;
 use crate::time::{Micros, Time};
+
+const REMEMBERED_FAILURES: usize = 256;
+const LONGEST_REMEMBERED: usize = 2048;
 
 /// What a storage trace and its handler must have in common to be joined without an audit id.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -103,6 +107,7 @@ pub struct BlockParser<'a> {
     interner: Interner,
     milestones: Matcher<'a>,
     telltale: Finder<'static>,
+    failures: HashMap<Box<[u8]>, FailureLine>,
     body: Body,
     has_date: bool,
     /// The index of the record being read.
@@ -129,6 +134,7 @@ impl<'a> BlockParser<'a> {
             interner: Interner::new(names),
             milestones: Matcher::new(rules),
             telltale: Finder::new(webhook::TELLTALE),
+            failures: HashMap::default(),
             body: Body::default(),
             has_date: false,
             current: 0,
@@ -183,13 +189,26 @@ impl<'a> BlockParser<'a> {
             self.message(record, header, message, gist);
         }
         let may_report = mentions_webhook || webhook::is_match_condition_error(gist);
-        if let Some(failure) = may_report.then(|| webhook::failure(gist)).flatten() {
+        if let Some(failure) = may_report.then(|| self.failure(gist)).flatten() {
             record.reports_webhook = true;
-            let (name, service) = (self.interner.name(&failure.full_name()), self.interner.name(failure.service));
-            let webhook::Failure { purpose, outcome, cause, voice, .. } = failure;
-            let opening_hash = hash(at_most(gist, 6));
-            self.note(Detail::Failure(FailureLine { name, service, purpose, outcome, cause, voice, opening_hash }));
+            self.note(Detail::Failure(failure));
         }
+    }
+
+    /// A failing webhook logs the same line again and again.
+    fn failure(&mut self, gist: &[u8]) -> Option<FailureLine> {
+        if let Some(&known) = self.failures.get(gist) {
+            return Some(known);
+        }
+        let failure = webhook::failure(gist)?;
+        let (name, service) = (self.interner.name(&failure.full_name()), self.interner.name(failure.service));
+        let webhook::Failure { purpose, outcome, cause, voice, .. } = failure;
+        let line = FailureLine { name, service, purpose, outcome, cause, voice, opening_hash: hash(at_most(gist, 6)) };
+        if self.failures.len() == REMEMBERED_FAILURES {
+            self.failures.clear();
+        }
+        self.failures.extend((gist.len() <= LONGEST_REMEMBERED).then(|| (gist.into(), line)));
+        Some(line)
     }
 
     #[inline]

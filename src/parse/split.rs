@@ -58,15 +58,18 @@ pub struct Claim {
 pub struct Split([u32; 3]);
 
 impl Split {
+    #[inline]
     pub fn known(self) -> Micros {
         Micros(self.0.iter().copied().map(i64::from).sum())
     }
 
+    #[inline]
     pub fn part(self, spent: Spent, total: Micros) -> Micros {
         self.0.get(spent as usize).map_or(total - self.known(), |&part| Micros(part.into()))
     }
 
     /// Moves time out of the unknown part, as far as there is any.
+    #[inline]
     pub fn assign(&mut self, spent: Spent, time: Micros, total: Micros) {
         let time = time.min(total - self.known());
         if let Some(part) = self.0.get_mut(spent as usize) {
@@ -75,8 +78,13 @@ impl Split {
     }
 
     /// Merges overlapping claims, so that no moment counts twice.
+    #[inline]
     pub fn merge(claims: &mut [Claim], total: Micros) -> Self {
         let mut split = Self::default();
+        if let [only] = claims {
+            split.assign(only.basis.spent(), only.end.min(total) - only.start.max(Micros::ZERO), total);
+            return split;
+        }
         claims.sort_unstable_by_key(|claim| claim.start);
         let mut counted = Micros::ZERO;
         let present = claims.iter().fold(0_u8, |present, claim| present | 1 << claim.basis as u8);

@@ -98,7 +98,7 @@ pub fn head(message: &[u8]) -> Option<Head<'_>> {
 }
 
 /// Splits `FIELDS (START) (total time: TOTAL):` from the right, since fields are not escaped.
-#[inline]
+#[inline(always)]
 fn head_timing(line: &[u8]) -> Option<(&[u8], &[u8], Option<Micros>)> {
     let (rest, total) = last_group(line.strip_suffix(b":")?)?;
     let (fields, started) = last_group(rest.trim_ascii_end())?;
@@ -137,7 +137,9 @@ impl Body {
         let (mut at, mut parent) = (head.end, None);
         while at < message.len() && !self.too_deep {
             let content = at + head.id.len() + b"Trace[]: ".len();
-            at = next_line(message, head.id, content).unwrap_or(message.len());
+            let is_last =
+                message.len() - content < 40 && message.ends_with(b"END") && !message[content..].contains(&b':');
+            at = if is_last { None } else { next_line(message, head.id, content) }.unwrap_or(message.len());
             let start = at - message[content..at].trim_ascii_start().len();
             let line = trim_end(&message[start..at]);
             match line {
@@ -241,7 +243,7 @@ impl Body {
 }
 
 /// Fields, duration, clock and the number of spans that the line closes.
-#[inline]
+#[inline(always)]
 fn item_timing(text: &[u8]) -> Option<(&[u8], Micros, Option<Micros>, usize)> {
     let closings = text.iter().rev().take_while(|&&byte| byte == b']').count();
     let (rest, clock) = last_group(&text[..text.len() - closings])?;

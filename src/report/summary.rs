@@ -2,9 +2,10 @@
 
 use super::document::Document;
 use crate::analysis::boot::Boot;
-use crate::analysis::request_groups::{self, Grouping};
+use crate::analysis::request_groups::{self, Grouping, RequestGroup};
 use crate::analysis::stalls::describe_etcd;
 use crate::analysis::{Analysis, findings};
+use crate::base::parallel;
 use crate::base::wording::{counted, grouped};
 use crate::parse::record::Severity;
 use crate::parse::webhook::Purpose;
@@ -117,13 +118,24 @@ fn boots(analysis: &Analysis, top: usize, document: &mut Document) {
     }
 }
 
+/// The two rankings of slow requests.
+pub fn slowest_and_clients(analysis: &Analysis, top: usize) -> (Vec<u32>, Vec<RequestGroup>) {
+    let all = || 0..analysis.rows.len();
+    parallel::join(
+        analysis.log().is_large(),
+        || analysis.slowest(all(), top),
+        || request_groups::group(analysis, all(), Grouping::Client),
+    )
+}
+
 fn requests(analysis: &Analysis, top: usize, document: &mut Document) {
     let (log, total) = (analysis.log(), analysis.rows.len());
     document.heading(format!("Slow requests ({})", grouped(total)));
     if total == 0 {
         return document.paragraph(analysis.why_no_requests());
     }
-    let rows = analysis.slowest(0..total, top).into_iter().map(|index| {
+    let (slowest, clients) = slowest_and_clients(analysis, top);
+    let rows = slowest.into_iter().map(|index| {
         let request = analysis.request(index as usize);
         let flags = [(analysis.stalls.of_request(index as usize).is_some(), "in a stall"), (request.failed, "failed")];
         vec![
@@ -136,7 +148,6 @@ fn requests(analysis: &Analysis, top: usize, document: &mut Document) {
         ]
     });
     document.table(&[">took", ">start", "request", "client", "time in", ""], rows, total);
-    let clients = request_groups::group(analysis, 0..total, Grouping::Client);
     document.heading("Slow requests by client");
     let rows = clients.iter().take(top).map(|group| {
         vec![
@@ -144,7 +155,7 @@ fn requests(analysis: &Analysis, top: usize, document: &mut Document) {
             grouped(group.count),
             grouped(group.stalled),
             group.median.to_string(),
-            analysis.request(group.slowest).duration().to_string(),
+            group.max.to_string(),
         ]
     });
     document.table(&["client", ">requests", ">in stalls", ">median", ">max"], rows, clients.len());

@@ -8,7 +8,6 @@ use super::json::{Object, seconds};
 use crate::analysis::Analysis;
 use crate::analysis::boot::Boot;
 use crate::analysis::findings::Finding;
-use crate::analysis::request_groups::{self, Grouping};
 use crate::analysis::request_text::RequestText;
 use crate::base::bytes::{first_line, lossy};
 use crate::parse::record::{Kind, Severity};
@@ -19,6 +18,7 @@ pub const SCHEMA: u32 = 1;
 
 pub fn write(analysis: &Analysis, top: usize, out: &mut dyn Write) -> io::Result<()> {
     let (log, mut object) = (analysis.log(), Object::new(out));
+    let (slowest, clients) = super::summary::slowest_and_clients(analysis, top);
     object.value("schema", SCHEMA)?;
     object.value("events", log.event_count())?;
     object.value(
@@ -34,18 +34,15 @@ pub fn write(analysis: &Analysis, top: usize, out: &mut dyn Write) -> io::Result
     object.value("webhook_failure_count", analysis.webhooks.failure_count())?;
     object.list("findings", analysis.findings.iter().take(top).map(|found| finding(log, found)))?;
     object.list("boots", log.boots.iter().map(|each| boot(log, each)))?;
-    object.list(
-        "slow_requests",
-        analysis.slowest(0..analysis.rows.len(), top).into_iter().map(|index| request(analysis, index as usize)),
-    )?;
+    object.list("slow_requests", slowest.into_iter().map(|index| request(analysis, index as usize)))?;
     object.list(
         "clients",
-        request_groups::group(analysis, 0..analysis.rows.len(), Grouping::Client).iter().take(top).map(|group| {
+        clients.iter().take(top).map(|group| {
             json!({
                 "name": analysis.request(group.slowest).client.known().map(|name| log.name(name).to_string()),
                 "slow_requests": group.count,
                 "median_s": seconds(group.median),
-                "max_s": seconds(analysis.request(group.slowest).duration()),
+                "max_s": seconds(group.max),
             })
         }),
     )?;

@@ -100,6 +100,11 @@ impl Log {
         self.firsts.last().copied().unwrap_or(0)
     }
 
+    /// Whether a pass over it is worth starting a thread for.
+    pub fn is_large(&self) -> bool {
+        self.event_count() > 100_000
+    }
+
     /// Sums one of the sources' counts.
     pub fn count(&self, which: impl Fn(&Counts) -> usize) -> usize {
         self.sources.iter().map(|source| which(&source.index.counts)).sum()
@@ -123,6 +128,7 @@ impl Log {
         self.sources.get(id.source as usize).is_some_and(|source| (id.ordinal as usize) < source.index.events.len())
     }
 
+    #[inline]
     pub fn source(&self, id: EventId) -> &Source {
         &self.sources[id.source as usize]
     }

@@ -10,6 +10,8 @@ use bytesize::ByteSize;
 
 use crate::base::bytes::hash;
 
+const LARGE_RUN: usize = 32 << 10;
+
 /// The bytes that all spools together may still take.
 #[derive(Clone, Debug)]
 pub struct SpoolBudget {
@@ -115,13 +117,29 @@ impl Text {
         if self.tail.len() <= threshold {
             return Ok(());
         }
+        let tail = self.tail.clone();
+        self.write(&tail, budget)?;
+        drop(tail);
+        Arc::make_mut(&mut self.tail).clear();
+        Ok(())
+    }
+
+    /// Appends straight to the spool if there is one, which saves copying a large run.
+    pub fn append_spooled(&mut self, bytes: &[u8], budget: &SpoolBudget) -> io::Result<()> {
+        if self.disk.is_none() || bytes.len() < LARGE_RUN {
+            self.append(bytes);
+            return Ok(());
+        }
+        self.spill(0, budget).and_then(|()| self.write(bytes, budget))
+    }
+
+    fn write(&mut self, bytes: &[u8], budget: &SpoolBudget) -> io::Result<()> {
         let disk = match &self.disk {
             Some(disk) => disk,
             None => self.disk.insert(Arc::new(Disk { file: budget.create()?, fingerprint: None })),
         };
-        budget.write(&disk.file, &self.tail, self.on_disk)?;
-        self.on_disk = self.size();
-        Arc::make_mut(&mut self.tail).clear();
+        budget.write(&disk.file, bytes, self.on_disk)?;
+        self.on_disk += bytes.len() as u64;
         Ok(())
     }
 

@@ -105,26 +105,32 @@ impl Time {
 }
 
 impl Interval {
+    #[inline]
     pub fn new(start: Time, end: Time) -> Self {
         Self { start, end: end.max(start) }
     }
 
+    #[inline]
     pub fn duration(self) -> Micros {
         self.end - self.start
     }
 
+    #[inline]
     pub fn contains(self, time: Time) -> bool {
         self.start <= time && time <= self.end
     }
 
+    #[inline]
     pub fn touches(self, other: Self) -> bool {
         self.start <= other.end && other.start <= self.end
     }
 
+    #[inline]
     pub fn overlap(self, other: Self) -> Micros {
         (self.end.min(other.end) - self.start.max(other.start)).max(Micros::ZERO)
     }
 
+    #[inline]
     pub fn hull(self, other: Self) -> Self {
         Self { start: self.start.min(other.start), end: self.end.max(other.end) }
     }

@@ -47,7 +47,9 @@ pub fn midnight(year: i32, month: u8, day: u8) -> Option<Time> {
 /// From the digit values of `hh:mm:ss`.
 #[inline(always)]
 pub fn time_of_day(digits: [u8; 8], micros: i64) -> Option<Micros> {
-    let [hours, minutes, seconds] = [0, 3, 6].map(|at| i64::from(digits[at] * 10 + digits[at + 1]));
+    // One multiplication turns every pair of digits into its value.
+    let pairs = u64::from_le_bytes(digits).wrapping_mul(10 << 8 | 1) >> 8;
+    let (hours, minutes, seconds) = ((pairs & 0xff) as i64, (pairs >> 24 & 0xff) as i64, (pairs >> 48 & 0xff) as i64);
     (hours < 24 && minutes < 60 && seconds <= 60)
         .then_some(Micros((hours * 3600 + minutes * 60 + seconds) * 1_000_000 + micros))
 }
@@ -64,6 +66,9 @@ pub fn clock(text: &[u8]) -> Option<(Micros, &[u8])> {
 #[inline(always)]
 fn fraction(text: &[u8]) -> (i64, &[u8]) {
     let [b'.', rest @ ..] = text else { return (0, text) };
+    if let Some(([d1 @ b'0'..=b'9', d2 @ b'0'..=b'9', d3 @ b'0'..=b'9'], [])) = rest.split_first_chunk() {
+        return (i64::from(d1 - b'0') * 100_000 + i64::from(d2 - b'0') * 10_000 + i64::from(d3 - b'0') * 1000, &[]);
+    }
     let (mut rest, mut millionths, mut scales) = (rest, 0, [100_000, 10_000, 1000, 100, 10, 1].iter());
     while let [digit @ b'0'..=b'9', later @ ..] = rest {
         millionths += i64::from(digit - b'0') * scales.next().unwrap_or(&0);

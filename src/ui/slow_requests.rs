@@ -47,7 +47,7 @@ pub fn draw(canvas: &mut Canvas<'_>, area: Rect) {
             Text::default().spread(text(figures("count", "median", "max"), theme.dim), width(area).saturating_sub(1)),
         );
         return canvas.list(rows(area, 1, usize::MAX), list, target, |row, width| {
-            let (group, max) = (&groups[row], analysis.request(groups[row].slowest).duration());
+            let (group, max) = (&groups[row], groups[row].max);
             vec![text(group.label(analysis), theme.plain).spread(
                 text(figures(&grouped(group.count), &group.median.to_string(), &max.to_string()), theme.strong),
                 width,

@@ -59,11 +59,14 @@ impl Compared {
     }
 }
 
+/// What depends only on the boots.
+type Prepared = (Same<Vec<Run>>, Arc<Comparison>, [Marks; 2]);
+
 #[derive(Default)]
 pub struct Comparer {
     epoch: Epoch,
     searchers: [Searcher; 2],
-    comparison: Option<(Same<Vec<Run>>, Arc<Comparison>, [Marks; 2])>,
+    comparison: Option<Prepared>,
     alignment: Memo<(Same<Comparison>, Basis), Alignment>,
 }
 

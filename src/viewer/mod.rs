@@ -83,7 +83,7 @@ async fn event_loop(launch: Launch, theme: &Theme, mouse: bool) -> anyhow::Resul
     let (sender, mut inputs) = unbounded_channel();
     forward_signals(&sender)?;
     let takeover = Takeover::begin(mouse).context("cannot open the terminal")?;
-    let (results, unread) = (Arc::new(Notify::new()), vec![Arc::new(Log::unread()); launch.logs.len()]);
+    let (results, unread) = (Arc::new(Notify::new()), launch.logs.iter().map(|_| Log::unread().into()).collect());
     for (index, arguments) in launch.logs.into_iter().enumerate() {
         tokio::spawn(forward_snapshots(index, load::start(arguments, &launch.options), sender.clone()));
     }

@@ -66,7 +66,7 @@ fn findings_blame_the_early_webhook_and_only_boot_three_stalls() {
 #[ignore = "reads ../shared/logs"]
 fn boot_one_against_boot_three() {
     let compared = json("compare", &[&path(1), &path(3)]);
-    assert_near(&find(&compared["phases"], "name", "bootstrap")["delta_s"], 6.28, 0.005);
+    assert_near(&find(&compared["phases"], "name", "bootstrap")["delta_s"], 6.277, 0.005);
     assert_near(&find(&compared["segments"], "to", "ready")["b_stalled_s"], 5.05, 0.005);
     let largest = items(&compared["segments"])
         .iter()

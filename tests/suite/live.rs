@@ -112,7 +112,7 @@ fn a_deleted_or_replaced_file_stays_as_it_was_read() {
         }
         .unwrap();
         assert_eq!(
-            count(&*wait_until(&mut snapshots, |log| log.status.notices.concat().contains(change)), "\"Version: v\""),
+            count(&wait_until(&mut snapshots, |log| log.status.notices.concat().contains(change)), "\"Version: v\""),
             copies
         );
     }

@@ -9,8 +9,9 @@ use crate::analysis::Analysis;
 use crate::base::names::Name;
 use crate::base::wording::{counted, grouped};
 use crate::parse::record::Kind;
+use crate::parse::split::Spent;
 use crate::store::event::EventId;
-use crate::time::Micros;
+use crate::time::{Interval, Micros};
 
 /// A client is heavy with over half of the slow requests outside stalls, and at least this many,
 const MANY_SLOW: usize = 5;
@@ -22,11 +23,13 @@ const OWN_CLIENT: &str = "kube-apiserver";
 pub fn find(analysis: &Analysis) -> Vec<Finding> {
     // A request that a stall or a webhook held up says nothing about its client.
     let is_own_doing = |&index: &usize| {
-        let request = analysis.request(index);
-        analysis.stalls.of_request(index).is_none() && request.client != Name::NONE && !request.is_mostly_webhook()
+        let request = Some(index)
+            .filter(|&index| analysis.stalls.of_request(index).is_none())
+            .map(|index| analysis.request(index));
+        request.is_some_and(|request| request.client != Name::NONE && !request.is_mostly_webhook())
     };
     let mut unheld: Vec<usize> = (0..analysis.rows.len()).filter(is_own_doing).collect();
-    if analysis.requests().all(|request| request.duration() == request.time(crate::parse::split::Spent::Unknown)) {
+    if analysis.requests().all(|request| request.duration() == request.time(Spent::Unknown)) {
         // No request shows where its time went, so a stall cannot be ruled out.
         unheld.retain(|&index| !overlaps_another_client(analysis, index));
     }
@@ -143,8 +146,7 @@ fn timeouts(analysis: &Analysis) -> Option<Finding> {
         source.index.timeouts.iter().map(move |at| (EventId::new(index, at.ordinal as usize), at.time))
     });
     let timeouts: Vec<_> = all.filter(|&(id, _)| analysis.scope.covers(id)).collect();
-    let in_stall =
-        |time| !analysis.stalls.overlapping(crate::time::Interval::new(time - Micros::millis(100), time)).is_empty();
+    let in_stall = |time| !analysis.stalls.overlapping(Interval::new(time - Micros::millis(100), time)).is_empty();
     let stalled = match timeouts.iter().filter(|&&(_, time)| in_stall(time)).count() {
         0 => String::new(),
         count if count == timeouts.len() => " during storage stalls".to_owned(),

@@ -8,6 +8,7 @@ mod webhooks;
 use std::cmp::Reverse;
 
 use super::Analysis;
+use crate::base::parallel;
 use crate::base::wording::grouped;
 use crate::parse::record::Chatter;
 use crate::store::event::EventId;
@@ -127,7 +128,9 @@ fn greatest<T, K: Ord>(mut items: Vec<T>, key: impl Fn(&T) -> K) -> Vec<T> {
 }
 
 pub fn find(analysis: &Analysis) -> Vec<Finding> {
-    let mut findings = [deaths::find, storage::find, webhooks::find, load::find].map(|find| find(analysis)).concat();
+    let others = || [deaths::find, storage::find, webhooks::find].map(|find| find(analysis)).concat();
+    let (mut findings, load) = parallel::join(analysis.log().is_large(), others, || load::find(analysis));
+    findings.extend(load);
     findings.extend(hidden_traces(analysis));
     findings.sort_by_key(|finding| finding.impact);
     findings

@@ -1,0 +1,68 @@
+//! Times the viewer from inside: keys to frames, and keys to complete results.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use crossterm::event::Event;
+use klogscope::app::keys;
+use klogscope::load::{self, Options};
+use klogscope::source::argument::Argument;
+use klogscope::store::log::Log;
+
+use crate::viewer::Viewer;
+
+const SIZE: (u16, u16) = (140, 40);
+const TYPING: Duration = Duration::from_millis(4);
+
+fn arguments(path: &Path) -> Vec<Argument> {
+    Argument::check_all(&[path.to_owned()]).unwrap()
+}
+
+pub fn open(path: &Path) -> Arc<Log> {
+    load::read(arguments(path), &Options::default(), |_, _| {})
+}
+
+/// From the last keystroke of a new filter to its complete list of rows.
+pub fn filter_seconds(log: &Arc<Log>, filter: &str) -> f64 {
+    let mut viewer = Viewer::new(std::slice::from_ref(log), SIZE);
+    viewer.press("/");
+    let began = Instant::now();
+    viewer.app.handle(Event::Paste(filter.to_owned()));
+    while !(viewer.app.browse.projection.is_filtered && viewer.app.browse.projection.selection.complete) {
+        viewer.app.settle(Duration::from_micros(500));
+    }
+    let seconds = began.elapsed().as_secs_f64();
+    viewer.settle();
+    seconds
+}
+
+/// The 99th percentile of key to frame, in seconds, while loading, filtering and sorting.
+pub fn frame_seconds(path: &Path) -> f64 {
+    let mut snapshots = load::start(arguments(path), &Options::default());
+    let (mut viewer, mut frames) = (Viewer::new(&[snapshots.borrow().clone()], SIZE), Vec::new());
+    let mut press = |viewer: &mut Viewer, name: &str| {
+        let began = Instant::now();
+        if snapshots.has_changed().unwrap_or(false) {
+            viewer.app.set_log(0, snapshots.borrow_and_update().clone());
+        }
+        viewer.app.handle(Event::Key(keys::named(name).unwrap()));
+        viewer.app.poll();
+        viewer.draw();
+        frames.push(began.elapsed());
+        std::thread::sleep(TYPING);
+    };
+    while viewer.app.logs[0].status.loading {
+        ["j", "s", "PgDn", "e"].into_iter().for_each(|name| press(&mut viewer, name));
+    }
+    for script in
+        ["/ l e a s e Enter s s G Esc", "a j j a j A j A j A j A Enter", "/ ~ w b h k Enter > > w Esc z ] Z"].repeat(3)
+    {
+        script.split(' ').for_each(|name| press(&mut viewer, name));
+        while viewer.app.is_busy() {
+            press(&mut viewer, "j");
+        }
+    }
+    frames.sort();
+    frames[frames.len() * 99 / 100].as_secs_f64()
+}
