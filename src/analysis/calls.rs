@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use super::boot_tracker::Moment;
 use crate::base::chunked::Chunked;
-use crate::parse::block::FailureLine;
+use crate::parse::parsed::FailureLine;
 use crate::parse::webhook::{Outcome, Purpose, Voice};
 use crate::time::Micros;
 

@@ -6,6 +6,7 @@ pub mod boot;
 pub mod boot_tracker;
 pub mod calls;
 pub mod findings;
+pub mod joiner;
 mod life;
 mod phases;
 pub mod request_groups;

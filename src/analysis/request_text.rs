@@ -1,7 +1,7 @@
 //! The parts of a request that stay on disk until it is shown.
 
 use super::boot_tracker::Moment;
-use super::requests::span_of;
+use super::joiner::span_of;
 use crate::base::bytes::lossy;
 use crate::parse::record::Kind;
 use crate::parse::split::{self, Meaning};

@@ -3,18 +3,16 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::Display;
 use super::filter::Filter;
-use super::keys::{Action, Motion};
+use super::keys::Motion;
 use super::mouse::Geometry;
-use super::prompt::Purpose;
-use super::{App, Display};
-use crate::analysis::request_groups::Grouping;
 use crate::base::bitmap::Direction;
 use crate::store::event::EventId;
 use crate::store::log::Log;
-use crate::time::{Interval, Micros};
+use crate::time::{Interval, Micros, Time};
 use crate::view::Same;
-use crate::view::panes::{Listing, RequestRows};
+use crate::view::panes::Listing;
 use crate::view::projection::{Projection, Showing, View};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -175,18 +173,18 @@ impl Browse {
         self.select(id);
     }
 
-    fn zoom_to(&mut self, start: crate::time::Time, length: Micros) {
+    pub(super) fn zoom_to(&mut self, start: Time, length: Micros) {
         self.zoom = self.projection.analysis.scope.span().filter(|whole| length < whole.duration()).map(|whole| {
             let start = start.clamp(whole.start, whole.end - length);
             Interval::new(start, start + length)
         });
     }
 
-    fn window(&self) -> Interval {
+    pub(super) fn window(&self) -> Interval {
         self.zoom.or(self.projection.analysis.scope.span()).unwrap_or_default()
     }
 
-    fn zoom(&mut self, direction: Direction) {
+    pub(super) fn zoom(&mut self, direction: Direction) {
         let window = self.window();
         let length = Micros(if direction == Direction::Forward {
             (window.duration().0 / 2).max(1000)
@@ -227,13 +225,13 @@ impl Browse {
         self.focus = pane;
     }
 
-    fn list(&mut self, listing: Listing) {
+    pub(super) fn list(&mut self, listing: Listing) {
         (self.listing, self.rows[Pane::Requests as usize]) = (listing, 0);
         self.focus(Pane::Requests);
     }
 
     /// Opens the selected fold, or closes the one that the cursor is in. Returns whether there is one.
-    fn toggle_fold(&mut self) -> bool {
+    pub(super) fn toggle_fold(&mut self) -> bool {
         let (log, foldable) = (self.projection.log(), &self.projection.marks.foldable);
         let Some(row) = self.row().filter(|&row| foldable.contains(row) && !self.projection.is_filtered) else {
             return false;
@@ -248,107 +246,5 @@ impl Browse {
         self.opened.extend(opens.then_some(id));
         self.select(id);
         opens || self.opened.len() < before
-    }
-}
-
-impl App {
-    pub(super) fn act_in_log(&mut self, action: Action) {
-        let browse = &mut self.browse;
-        match action {
-            Action::Move(motion) => browse.move_by(motion, self.geometry.page),
-            Action::Jump(landmark, direction) => self.jump_to_next(landmark, direction),
-            Action::Slowest(direction) => self.jump_by_rank(direction),
-            Action::Back => self.jump_back(),
-            Action::GoTo => self.open_prompt(Purpose::GoTo),
-            Action::Save => self.open_prompt(Purpose::Save),
-            Action::Open => self.open_row(),
-            Action::Close => self.close_innermost(),
-            Action::Pane(index) => browse.focus(Pane::ALL[index]),
-            Action::NextPane(direction) => browse
-                .focus(Pane::ALL[(browse.focus as usize + if direction == Direction::Forward { 1 } else { 4 }) % 5]),
-            Action::Context => self.set_context(!self.filter.shows_context, self.filter.context),
-            Action::MoreContext(Direction::Forward) => {
-                self.set_context(true, self.filter.context + usize::from(self.filter.shows_context))
-            }
-            Action::MoreContext(Direction::Backward) => {
-                self.set_context(self.filter.context > 1, (self.filter.context - 1).max(1))
-            }
-            Action::Sort => {
-                browse.list(if browse.listing == Listing::Slowest { Listing::ByTime } else { Listing::Slowest })
-            }
-            Action::Group => browse.list(match browse.listing {
-                Listing::Groups(Grouping::Client) => Listing::Groups(Grouping::Resource),
-                Listing::Groups(Grouping::Resource) => Listing::Groups(Grouping::Stall),
-                Listing::Groups(Grouping::Stall) => Listing::Slowest,
-                _ => Listing::Groups(Grouping::Client),
-            }),
-            Action::Zoom(direction) => browse.zoom(direction),
-            Action::Pan(direction) => {
-                let window = browse.window();
-                browse.zoom_to(
-                    window.start + Micros(window.duration().0 / if direction == Direction::Forward { 4 } else { -4 }),
-                    window.duration(),
-                );
-            }
-            Action::Stick => {
-                (browse.cursor, browse.stick) =
-                    (browse.selected(), if browse.is_stuck() { Stick::No } else { Stick::Yes })
-            }
-            Action::MarkRange => browse.range_start = browse.selected().filter(|_| browse.range_start.is_none()),
-            _ => {}
-        }
-    }
-
-    fn set_context(&mut self, shown: bool, lines: usize) {
-        self.browse.cursor = self.browse.selected().or(self.browse.cursor);
-        (self.filter.shows_context, self.filter.context) = (shown, lines);
-        self.say(if shown {
-            format!("{} of context around matches", crate::base::wording::counted(lines, "event"))
-        } else {
-            "No context".to_owned()
-        });
-    }
-
-    fn open_row(&mut self) {
-        let browse = &mut self.browse;
-        match (browse.focus, &*browse.projection.requests.clone(), browse.listing) {
-            (Pane::Timeline, ..) if browse.toggle_fold() => {}
-            (Pane::Timeline, ..) => (browse.focus, self.display.fills_screen) = (Pane::Detail, true),
-            (Pane::Requests, RequestRows::Groups(groups), Listing::Groups(grouping)) => {
-                if let Some(group) = groups.get(browse.pane_row(Pane::Requests)) {
-                    browse.preview();
-                    browse.list(Listing::Group(grouping, group.key));
-                }
-            }
-            _ => {
-                browse.pointed_at().into_iter().for_each(|id| browse.reveal(id));
-                (browse.focus, browse.top, self.display.fills_screen) = (Pane::Timeline, None, false);
-            }
-        }
-    }
-
-    fn close_innermost(&mut self) {
-        match self.browse.listing {
-            _ if self.browse.range_start.take().is_some() => {}
-            Listing::Group(grouping, _) if self.browse.focus == Pane::Requests => {
-                self.browse.list(Listing::Groups(grouping))
-            }
-            _ if self.filter.is_active => self.drop_filter(),
-            _ => self.browse.focus = Pane::Timeline,
-        }
-    }
-
-    /// Stays on the same event.
-    pub(super) fn drop_filter(&mut self) {
-        if let Some(id) = self
-            .browse
-            .selected()
-            .filter(|_| self.filter.is_active && self.comparing.is_none() && !self.browse.is_stuck())
-        {
-            self.browse.reveal(id);
-            self.browse.top = None;
-        }
-        self.filter.remember();
-        self.filter.is_active = false;
     }
 }

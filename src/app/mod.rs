@@ -7,8 +7,10 @@ pub mod comparing;
 pub mod filter;
 mod jumps;
 pub mod keys;
+mod log_actions;
 pub mod mouse;
 pub mod overlay;
+pub mod panels;
 pub mod prompt;
 
 use std::sync::Arc;

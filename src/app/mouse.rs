@@ -5,8 +5,8 @@ use ratatui::layout::{Position, Rect};
 
 use super::App;
 use super::browse::Pane;
-use super::comparing::Panel;
 use super::keys::{Action, Motion};
+use super::panels::Panel;
 use crate::base::bitmap::Direction;
 use crate::compare::Side;
 

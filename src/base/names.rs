@@ -90,11 +90,10 @@ impl Interner {
         if let Some(&name) = self.recent.get(text) {
             return name;
         }
-        if self.recent.len() >= CACHED_NAMES {
-            self.recent.clear();
-        }
         let name = self.names.intern(&String::from_utf8_lossy(text));
-        self.recent.insert(text.into(), name);
+        if self.recent.len() < CACHED_NAMES {
+            self.recent.insert(text.into(), name);
+        }
         name
     }
 }

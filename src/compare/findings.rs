@@ -106,10 +106,9 @@ fn slower_segment(comparison: &Comparison, segment: &Segment) -> Option<(Side, F
         Explanation::None | Explanation::LogLength => {
             let time = |ordinal: u32| log.event(boot.id(ordinal)).time;
             let silence = (first..last).map(|ordinal| time(ordinal + 1) - time(ordinal)).max().unwrap_or_default();
-            let text = format!(
-                "{opening}. This is not explained by the log, which is silent for up to {} there.",
-                silence.rounded()
-            );
+            let quiet = format!(", which is silent for up to {} there", silence.rounded());
+            let quiet = if silence.share_of(segment.delta().abs()) >= 0.25 { &quiet } else { "" };
+            let text = format!("{opening}. This is not explained by the log{quiet}.");
             (
                 FindingKind::UnexplainedGap,
                 text,

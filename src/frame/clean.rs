@@ -10,18 +10,15 @@ const NO_BREAK_SPACE: &[u8] = "\u{a0}".as_bytes();
 
 /// Other escape sequences stay, to be shown as text.
 static RESIDUE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\x1b\[[0-9;]*[mK]|\r+\n?|\u{feff}|\u{a0}").expect("the pattern is valid"));
+    LazyLock::new(|| Regex::new(r"\x1b\[[0-9;]*[mK]|\r+\n|\u{feff}|\u{a0}").expect("the pattern is valid"));
 
 pub fn clean(text: &[u8]) -> Cow<'_, [u8]> {
     if memchr::memchr3(b'\r', 0x1b, 0xef, text).is_none() && memmem::find(text, NO_BREAK_SPACE).is_none() {
         return Cow::Borrowed(text);
     }
-    let has_newlines = memchr::memchr(b'\n', text).is_some();
     RESIDUE.replace_all(text, |found: &Captures<'_>| match &found[0] {
         NO_BREAK_SPACE => &b" "[..],
         [.., b'\n'] => b"\n",
-        [b'\r', ..] if has_newlines => b"\r",
-        [b'\r', ..] => b"\n",
         _ => b"",
     })
 }

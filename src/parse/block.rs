@@ -1,105 +1,29 @@
 //! Parses one block of framed text into records and the details that analyses need.
 
-use std::ops::Range;
-
 use foldhash::HashMap;
 use memchr::memmem::Finder;
 
-use super::foreign::{self, EtcdTrouble, JsonLine};
+use super::foreign::{self, JsonLine};
 use super::http;
 use super::klog;
 use super::markers::Marker;
-use super::milestones::{Matcher, Rules, Sighting};
+use super::milestones::{Matcher, Rules};
+use super::parsed::{Access, Detail, FailureLine, Parsed, RequestPart, WaitPart};
 use super::record::{Chatter, Kind, Record, Severity};
 use super::request::{Facts, Origin, SLOW, Target};
-use super::split::{self, Claim, Split};
-use super::timeout::{self, TimeoutLine};
+use super::split::{self, Split};
+use super::timeout::{self};
 use super::trace::{self, Body, Head, Key, Shape};
-use super::webhook::{self, Cause, Outcome, Purpose, Voice};
+use super::webhook::{self};
 use crate::base::bytes::{at_most, contains, hash, trim_end};
 use crate::base::names::{Interner, Name, Names};
 use crate::frame::boundary::{self, Layout, Opening};
 use crate::limits;
+use crate::time::Micros;
 use crate::time::stamp::Stamp;
-use crate::time::{Micros, Time};
 
 const REMEMBERED_FAILURES: usize = 256;
 const LONGEST_REMEMBERED: usize = 2048;
-
-/// What a storage trace and its handler must have in common to be joined without an audit id.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Access {
-    List,
-    #[default]
-    Get,
-    Create,
-    Write,
-}
-
-/// One record of a slow request.
-#[derive(Clone, Debug, Default)]
-pub struct RequestPart {
-    pub origin: Origin,
-    pub access: Access,
-    pub duration: Micros,
-    /// The start as a trace prints it.
-    pub start_clock: Option<Micros>,
-    /// Zero when there is no audit id.
-    pub audit_hash: u64,
-    pub names_request: bool,
-    pub verb: Name,
-    pub resource: Name,
-    pub webhook: Name,
-    pub failed: bool,
-    pub unpaginated: bool,
-    pub split: Split,
-    /// Within the block's list.
-    pub claims: Range<usize>,
-}
-
-/// A traced wait for a webhook, as offsets from the start of its request.
-#[derive(Clone, Copy, Debug)]
-pub struct WaitPart {
-    pub webhook: Name,
-    pub start: Micros,
-    pub end: Micros,
-    pub answered: bool,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct FailureLine {
-    pub name: Name,
-    pub service: Name,
-    pub purpose: Purpose,
-    pub outcome: Outcome,
-    pub cause: Cause,
-    pub voice: Voice,
-    /// Tells one reporter from another.
-    pub opening_hash: u64,
-}
-
-#[derive(Clone, Debug)]
-pub enum Detail {
-    Date(Time),
-    Sighting(Sighting),
-    /// An index into the block's requests.
-    Request(usize),
-    /// Follows its request.
-    Wait(WaitPart),
-    Failure(FailureLine),
-    Timeout(TimeoutLine),
-    Etcd(EtcdTrouble, Micros),
-    TooDeep,
-}
-
-#[derive(Debug, Default)]
-pub struct Parsed {
-    pub records: Vec<Record>,
-    /// Each with the index of its record, in order.
-    pub details: Vec<(usize, Detail)>,
-    pub requests: Vec<RequestPart>,
-    pub claims: Vec<Claim>,
-}
 
 /// One thread's parser. It reuses its buffers, so a record costs no allocation.
 pub struct BlockParser<'a> {

@@ -6,6 +6,7 @@ pub mod http;
 pub mod klog;
 pub mod markers;
 pub mod milestones;
+pub mod parsed;
 pub mod record;
 pub mod request;
 pub mod split;

@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use serde::Serialize;
 use serde_json::Value;
 
 use crate::base::printable::is_unsafe;
@@ -12,8 +13,8 @@ pub fn seconds(duration: impl Into<Option<Micros>>) -> Value {
 }
 
 /// JSON allows C1 controls and bidirectional overrides raw; a terminal should not get them.
-pub fn write_value(value: &Value, out: &mut dyn Write) -> io::Result<()> {
-    let text = value.to_string();
+pub fn write_value(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
+    let text = serde_json::to_string(value)?;
     let mut rest = text.as_str();
     while let Some((at, character)) = rest.char_indices().find(|&(_, character)| is_unsafe(character)) {
         write!(out, "{}\\u{:04x}", &rest[..at], u32::from(character))?;
@@ -37,12 +38,12 @@ impl<'a> Object<'a> {
         write!(self.out, "{}\n  \"{key}\": ", if std::mem::take(&mut self.is_empty) { '{' } else { ',' })
     }
 
-    pub fn value(&mut self, key: &str, value: impl Into<Value>) -> io::Result<()> {
+    pub fn value(&mut self, key: &str, value: impl Serialize) -> io::Result<()> {
         self.key(key)?;
-        write_value(&value.into(), self.out)
+        write_value(&value, self.out)
     }
 
-    pub fn list(&mut self, key: &str, items: impl Iterator<Item = Value>) -> io::Result<()> {
+    pub fn list(&mut self, key: &str, items: impl Iterator<Item = impl Serialize>) -> io::Result<()> {
         self.key(key)?;
         let mut opening = "[";
         for item in items {

@@ -2,11 +2,12 @@
 
 use std::io::{self, Write};
 
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::json::{Object, seconds};
 use crate::analysis::Analysis;
-use crate::analysis::boot::Boot;
+use crate::analysis::boot::{Boot, Milestone};
 use crate::analysis::findings::Finding;
 use crate::analysis::request_text::RequestText;
 use crate::base::bytes::{first_line, lossy};
@@ -83,9 +84,23 @@ pub fn finding(log: &Log, finding: &Finding) -> Value {
     })
 }
 
-pub fn boot(log: &Log, boot: &Boot) -> Value {
+/// Milestones have a type, as a boot may have too many to hold each as a map.
+#[derive(Serialize)]
+pub struct BootJson {
+    #[serde(flatten)]
+    summary: Value,
+    milestones: Vec<MilestoneJson>,
+}
+
+#[derive(Serialize)]
+struct MilestoneJson {
+    id: String,
+    at_s: f64,
+}
+
+pub fn boot(log: &Log, boot: &Boot) -> BootJson {
     let source = &log.sources[boot.source as usize];
-    json!({
+    let summary = json!({
         "source": source.label,
         "version": boot.version.as_deref(),
         "start": source.index.span.map(|_| source.index.zone.iso(boot.span.start)),
@@ -99,10 +114,12 @@ pub fn boot(log: &Log, boot: &Boot) -> Value {
         "phases": Value::from_iter(boot.phases.iter().map(|phase| json!({
             "name": phase.name.name(), "start_s": seconds(boot.offset(phase.span.start)), "duration_s": seconds(phase.span.duration()),
         }))),
-        "milestones": Value::from_iter(boot.milestones.iter().map(|milestone| json!({
-            "id": *milestone.id.text(log), "at_s": seconds(boot.offset(milestone.at.time)),
-        }))),
-    })
+    });
+    let milestone = |milestone: &Milestone| MilestoneJson {
+        id: milestone.id.text(log).to_string(),
+        at_s: boot.offset(milestone.at.time).as_seconds(),
+    };
+    BootJson { summary, milestones: boot.milestones.iter().map(milestone).collect() }
 }
 
 pub fn request(analysis: &Analysis, index: usize) -> Value {

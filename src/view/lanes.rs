@@ -4,6 +4,7 @@ use super::marks::Marks;
 use crate::analysis::Analysis;
 use crate::analysis::boot::PhaseName;
 use crate::base::bitmap::Bitmap;
+use crate::store::event::EventId;
 use crate::time::{Interval, Micros, Time};
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -56,7 +57,7 @@ impl Lanes {
         }
         for (index, source) in log.sources.iter().enumerate().filter(|(_, source)| source.index.span.is_some()) {
             for (ordinal, event) in source.index.events.iter().enumerate() {
-                let position = log.position(crate::store::event::EventId::new(index, ordinal));
+                let position = log.position(EventId::new(index, ordinal));
                 let Some(column) = lanes.column_of(event.time).filter(|_| marks.in_scope.contains(position)) else {
                     continue;
                 };

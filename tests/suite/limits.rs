@@ -76,5 +76,15 @@ fn absurd_durations_make_no_request() {
 
 #[test]
 fn a_run_of_nuls_hides_no_record() {
-    assert_eq!(report(line('I', 0.0, "a") + &"\0".repeat(4096) + &line('E', 1.0, "b"))["severities"]["error"], 1);
+    for (before, nuls) in [
+        (line('I', 0.0, "a"), 4096),
+        (line('I', 0.0, "cut sh").replace('\n', ""), 1),
+        (line('I', 0.0, "a"), RECORD_BYTES * 2),
+    ] {
+        let report = report(before + &"\0".repeat(nuls) + &line('E', 1.0, "b"));
+        assert_eq!(
+            [&report["events"], &report["severities"]["error"], &report["problems"]],
+            [&json!(2), &json!(1), &json!([])]
+        );
+    }
 }

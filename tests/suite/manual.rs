@@ -28,8 +28,9 @@ fn the_examples_run() {
     let examples = manual
         .lines()
         .filter_map(|line| line.strip_prefix("klogscope ").or(line.strip_prefix("cargo run --release -- ")));
-    let examples: Vec<&str> =
-        examples.filter(|example| example.contains("assets/") || example.starts_with("demo")).collect();
+    let examples: Vec<&str> = examples
+        .filter(|example| example.contains("assets/") || example.starts_with("demo") && !example.contains('['))
+        .collect();
     assert!(examples.len() >= 6, "{examples:?}");
     for example in examples {
         let script = format!("{} {example}", env!("CARGO_BIN_EXE_klogscope"));

@@ -121,7 +121,7 @@ fn the_filter_narrows_as_it_is_typed() {
             ("/ reso Tab hel Backspace Backspace Backspace cstm Tab", &["resource:customresourcedefinitions"]),
             ("/ PriorityClass Enter Esc / Up", &["/ PriorityClass", "2 of 165"]),
             ("/ PriorityClass Enter Esc n", &["match 2/2"]),
-            ("/ kube-dns Enter C", &["deployments.apps"]),
+            ("/ kube-dns Enter C", &["for: deploy"]),
             ("S u", &["client:deployer", "3 of 165"]),
             ("S P", &["!resource:configmaps"]),
             ("T Enter", &["template:", "5 of 165"]),

@@ -83,17 +83,20 @@ impl Allocations<'_> {
     fn near(&mut self, call: &FailedCall) -> Option<EventId> {
         let log = self.analysis.log();
         let (host, boot) = (call.service.known()?, log.boot_of(call.event)?);
-        let allocation = *self.known.entry((boot, host)).or_insert_with(|| {
-            let service = |id: MilestoneId| id.text(log).strip_prefix("service:").map(str::to_owned);
-            let services = || {
-                log.boots[boot]
-                    .milestones
-                    .iter()
-                    .filter_map(|milestone| Some((service(milestone.id)?, milestone.at)))
-                    .collect()
-            };
-            self.by_boot.entry(boot).or_insert_with(services).get(&service_path(self.analysis, host)?).copied()
-        });
+        let service = |id: MilestoneId| id.text(log).strip_prefix("service:").map(str::to_owned);
+        let services = || {
+            log.boots[boot]
+                .milestones
+                .iter()
+                .filter_map(|milestone| Some((service(milestone.id)?, milestone.at)))
+                .collect()
+        };
+        let services =
+            Some(self.by_boot.entry(boot).or_insert_with(services)).filter(|services| !services.is_empty())?;
+        let allocation = *self
+            .known
+            .entry((boot, host))
+            .or_insert_with(|| services.get(&service_path(self.analysis, host)?).copied());
         allocation
             .filter(|at| at.time - JUST_BEFORE <= call.time && call.time <= at.time + JUST_AFTER)
             .map(|at| log.boots[boot].id(at.ordinal))
