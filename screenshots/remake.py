@@ -20,8 +20,8 @@ BACKGROUND, FOREGROUND = (22, 24, 29), (218, 221, 226)
 # name: arguments, size, then keys and the text that shows they have taken effect
 SHOTS = {
     "main": (["demo"], (140, 40), [([], "Storage stalled"), (["m"] * 3, "milestone 3/")]),
-    "waterfall": (["demo"], (140, 40), [([], "Storage stalled"), (["3", "j", "j", "j", "j"], "Txn call")]),
-    "filter": (["demo"], (140, 40), [([], "Storage stalled"), (["/", "webhook|agent:helm"], "11 of")]),
+    "waterfall": (["demo"], (140, 40), [([], "Storage stalled"), (["3", "j"], "Txn call")]),
+    "filter": (["demo"], (140, 40), [([], "Storage stalled"), (["/", "webhook|agent:helm"], "16 of")]),
     "compare": (["demo", "compare"], (160, 45), [([], "not explained")]),
 }
 
