@@ -1,8 +1,8 @@
 //! A source's unwrapped text: the user's file read in place, or a private spool.
 
-use std::fs::{File, Metadata};
+use std::fs::{File, Metadata, Permissions};
 use std::io;
-use std::os::unix::fs::FileExt;
+use std::os::unix::fs::{FileExt, PermissionsExt};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
@@ -26,7 +26,10 @@ impl SpoolBudget {
 
     /// An unnamed file, which only its owner can read and which goes with the process.
     pub fn create(&self) -> io::Result<File> {
-        tempfile::tempfile().map_err(spool_error)
+        let spool = tempfile::tempfile().map_err(spool_error)?;
+        // Some file systems have no modes; the file has no name there either.
+        let _ = spool.set_permissions(Permissions::from_mode(0o600));
+        Ok(spool)
     }
 
     pub fn write(&self, spool: &File, bytes: &[u8], offset: u64) -> io::Result<()> {

@@ -144,7 +144,10 @@ fn line(painter: &RowPainter<'_>, compared: &Compared, side: Side, row: usize, w
         let summary = painter.fold((last.ordinal - first.ordinal) as usize + 1, |index| {
             Some(compared.comparison.boot(side).id(first.ordinal + index as u32))
         });
-        return text(if differs { "+" } else { " " }, theme.good.bold()).join(painter.lead(first, above)).join(summary);
+        return text(if differs { "+" } else { " " }, theme.good.bold())
+            .join(painter.lead(first, above))
+            .join(summary)
+            .fitted(width);
     }
     let Some(id) = compared.event(row, side).filter(|&id| compared.selected[side].contains(log.position(id))) else {
         return filler();

@@ -144,9 +144,9 @@ impl Table<'_> {
 
     fn pair(&self, name: Text, values: [String; 2]) -> Text {
         let value_width = (self.width.saturating_sub(18) / 2).min(30);
-        values
-            .into_iter()
-            .fold(name.fitted(18), |line, value| line.join(text(value, self.theme.plain).fitted(value_width)))
+        values.into_iter().fold(name.fitted(18), |line, value| {
+            line.join(text(value, self.theme.plain).fitted(value_width.saturating_sub(1))).add(" ", self.theme.plain)
+        })
     }
 
     fn line(&self, entry: Entry) -> Text {

@@ -80,6 +80,18 @@ fn an_open_pipe_shows_its_last_event_and_the_keyboard_works() {
     }
 }
 
+#[test]
+fn a_terminal_that_goes_away_ends_the_process() {
+    let pair = portable_pty::native_pty_system().openpty(Default::default()).unwrap();
+    let mut child =
+        pair.slave.spawn_command(portable_pty::CommandBuilder::from_argv(vec![PROGRAM.into(), "demo".into()])).unwrap();
+    std::io::Read::read_exact(&mut pair.master.try_clone_reader().unwrap(), &mut [0; 8]).unwrap();
+    drop(pair);
+    let (sender, ended) = std::sync::mpsc::channel();
+    std::thread::spawn(move || sender.send(child.wait().unwrap().exit_code()));
+    assert!(matches!(ended.recv_timeout(std::time::Duration::from_secs(60)), Ok(0 | 2)));
+}
+
 /// The panic comes from a copy of this test that runs inside the terminal.
 #[test]
 fn a_panic_on_any_thread_restores_the_terminal() {

@@ -81,6 +81,7 @@ pub fn forms(log: &str) -> Vec<(&'static str, Vec<u8>)> {
         ("stern in colour", prefixed(&|_, _| "\x1b[96mkube-apiserver-node\x1b[0m \x1b[36mkube-apiserver\x1b[0m ".into())),
         ("stern json", enveloped(&|line| json!({ "message": line, "podName": "kube-apiserver-node", "containerName": "kube-apiserver" }))),
         ("aks", enveloped(&|line| json!({ "category": "kube-apiserver", "properties": { "log": line, "pod": "kube-apiserver-1" } }))),
+        ("cloudwatch", enveloped(&|line| json!({ "logStreamName": "kube-apiserver-1f", "message": line }))),
         ("compose", prefixed(&|_, _| "kube-apiserver-1  | ".into())),
         ("journal", prefixed(&|_, time| format!("Dec  5 {} node kube-apiserver[812]: ", time.get(11..19).unwrap_or("00:00:00")))),
         ("journal in Russian", prefixed(&|_, time| format!("дек. 25 {} node k3s[812]: ", time.get(11..19).unwrap_or("00:00:00")))),
