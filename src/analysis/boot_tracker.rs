@@ -60,7 +60,6 @@ impl BootTracker {
         self.life.see_milestone(sighting, moment);
     }
 
-    /// `message` may run on past the record.
     #[inline]
     pub fn see_marker(
         &mut self,

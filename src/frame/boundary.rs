@@ -43,7 +43,7 @@ fn rare_opening(text: &[u8]) -> Option<(usize, Opening<'_>)> {
     let filler = usize::from(*text.first()? == RECORD_BREAK);
     let line = &text[filler..];
     let starts = |openings: &[&str]| openings.iter().any(|opening| line.starts_with(opening.as_bytes()));
-    let opening = match (klog::header(line), *line.first()?) {
+    let opening = match (klog::header(line), *line.first().filter(|&&first| !is_blank(first))?) {
         (Some(header), _) => Opening::Klog(header),
         (_, b'p' | b'f' | b'E') if starts(&["panic: ", "fatal error: ", "Error: "]) => Opening::Crash,
         (_, b'{' | b'F' | b'L') if starts(&["{\"", "Flag --", "Log file created at:"]) => Opening::Line,

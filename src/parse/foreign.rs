@@ -187,7 +187,7 @@ pub fn stamp_position(line: &[u8]) -> Option<usize> {
 }
 
 pub fn is_capnslog(line: &[u8]) -> bool {
-    has_shape(line, b"9999-99-99 99:99:99.999999 ") && line.get(28..31) == Some(b" | ")
+    has_shape(line, b"9999-99-99 99:99:99.999999 ") && matches!(line.get(27..31), Some([b'A'..=b'Z', b' ', b'|', b' ']))
 }
 
 pub fn text_line(line: &[u8]) -> Option<Line> {

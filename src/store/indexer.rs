@@ -166,13 +166,9 @@ impl Tables {
             previous_time = moment.time;
             if let Some(marker) = record.marker {
                 self.evidence.see_marker(marker);
-                self.boots.see_marker(
-                    marker,
-                    moment,
-                    record,
-                    &block.text()[record.message_start as usize..],
-                    &self.events,
-                );
+                let end = parsed.records.get(index + 1).map_or(block.text().len(), |next| next.start as usize);
+                let message = block.text().get(record.message_start as usize..end).unwrap_or_default();
+                self.boots.see_marker(marker, moment, record, message, &self.events);
             }
             while let Some((_, detail)) = details.next_if(|(owner, _)| *owner == index) {
                 self.add_detail(detail, moment, record, parsed)?;

@@ -38,9 +38,19 @@ fn tidy_log() -> impl Strategy<Value = String> {
 
 /// A tidy log with cuts, foreign lines and stray bytes in it.
 fn damaged_log() -> impl Strategy<Value = Vec<u8>> {
-    let foreign =
-        ["\npanic: x\n", "\n{\"level\":\"warn\"}\n", "\nFlag --x\n", "\n\n \t\n", "\0\0\0", "]", "\"", "9", "\n"]
-            .map(|text| text.as_bytes().to_vec());
+    let foreign = [
+        "\npanic: x\n",
+        "\n{\"level\":\"warn\"}\n",
+        "\nFlag --x\n",
+        "\n\n \t\n",
+        "\0\0\0",
+        "\n\x1e",
+        "]",
+        "\"",
+        "9",
+        "\n",
+    ]
+    .map(|text| text.as_bytes().to_vec());
     let damage = (
         any::<prop::sample::Index>(),
         0..30_usize,
@@ -181,6 +191,21 @@ proptest! {
         for (keys, width, height) in steps {
             viewer.terminal.backend_mut().resize(width, height);
             prop_assert_eq!(viewer.press(&keys.join(" ")).split('\n').count(), usize::from(height));
+        }
+    }
+}
+
+/// Text that looks like a record's start only when read across the end of its line.
+#[test]
+fn near_openings_frame_the_same_in_any_block() {
+    for near in ["\x1e\0text\nmore\n", "\x1e\n\x1e text\n", "2026-04-20 01:00:00.000000 \n | text\n"] {
+        let log = line('I', 0.0, "first") + near + &line('I', 1.0, "last");
+        for block_bytes in 1..log.len() {
+            let split = load_with(
+                vec![Argument::from_bytes("test.log", log.clone())],
+                &Options { block_bytes, ..Options::default() },
+            );
+            assert_eq!(split.event_count(), 2, "{near:?} in blocks of {block_bytes}");
         }
     }
 }
