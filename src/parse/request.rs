@@ -220,7 +220,10 @@ impl<'a> Facts<'a> {
     /// The lease, if the request renews or checks a leader election.
     pub fn election_lease(&self) -> Option<&[u8]> {
         let target = Target::of(&self.url);
-        let of_another_kind = target.namespace == b"kube-node-lease" || self.client() == b"kube-apiserver";
+        // Nodes and apiservers hold leases only to say that they are alive.
+        let of_another_kind = target.namespace == b"kube-node-lease"
+            || target.object.starts_with(b"apiserver-")
+            || self.client() == b"kube-apiserver";
         let elects = self.user_agent.ends_with(b"leader-election") || target.resource == b"leases" && !of_another_kind;
         Some(target.object).filter(|object| elects && !object.is_empty())
     }

@@ -1,6 +1,6 @@
 //! The lines that a timed-out request leaves, at any verbosity.
 
-use crate::base::bytes::{after, first_line, hash, split_while};
+use crate::base::bytes::{after, contains, first_line, hash, split_while};
 use crate::time::{Micros, stamp};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,7 +33,8 @@ pub fn line(gist: &[u8]) -> Option<TimeoutLine> {
         }
         _ => return None,
     };
-    let line = first_line(gist);
+    // A watch is cut off whenever its server or client goes, which is no timeout.
+    let line = Some(first_line(gist)).filter(|line| stage != Stage::Abort || !contains(line, "watch=true"))?;
     let path = split_while(after(line, "\"/").unwrap_or_default(), |byte| !matches!(byte, b'"' | b'?' | b'\\')).0;
     let elapsed = after(line, "lapsed").map(|rest| split_while(rest, |byte| !byte.is_ascii_digit()).1);
     let elapsed =

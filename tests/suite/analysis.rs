@@ -231,6 +231,11 @@ fn a_peers_stall_is_not_this_servers() {
 fn a_timeout_counts_once_however_many_lines_it_leaves() {
     let log = [
         line('E', 60.0, "timeout or abort while handling: method=GET URI=\"/api/v1/pods?limit=5\" audit-ID=\"a\""),
+        line(
+            'E',
+            70.0,
+            "timeout or abort while handling: method=GET URI=\"/api/v1/secrets?watch=true\" audit-ID=\"b\"",
+        ),
         line('E', 90.0, "apiserver was unable to write a JSON response: http: Handler timeout"),
         line('E', 90.0, "post-timeout activity - time-elapsed: 30.001s, GET \"/api/v1/pods\" result: <nil>"),
         line(

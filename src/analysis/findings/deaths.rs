@@ -39,7 +39,9 @@ pub fn find(analysis: &Analysis) -> Vec<Finding> {
 fn with_repeats(mut finding: Finding, earlier: &[(usize, &Boot)]) -> Finding {
     if !earlier.is_empty() {
         let numbers: Vec<String> = earlier.iter().map(|(index, _)| (index + 1).to_string()).collect();
-        finding.text = format!("{}. So did boot {}.", finding.text.trim_end_matches('.'), listed(&numbers, 5));
+        let subject = if earlier.len() == 1 { "Boot" } else { "Boots" };
+        finding.text =
+            format!("{}. {subject} {} died the same way.", finding.text.trim_end_matches('.'), listed(&numbers, 5));
         finding.events.extend(earlier.iter().filter_map(|(_, boot)| Some(boot.id(boot.fatal?))).take(EVIDENCE - 2));
     }
     finding

@@ -155,7 +155,7 @@ fn before_backend(analysis: &Analysis, allocation: EventId, failures: &Failures)
         counted(failures.calls, "call"),
         failures.causes(),
         service_path(analysis, first.service).unwrap_or_default(),
-        (log.event(allocation).time - log.origin_of(allocation)).offset(),
+        log.when(allocation, log.event(allocation).time),
         failures.consequence(group.purpose)
     );
     let mut evidence: Vec<EventId> = std::iter::once(allocation)
