@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::boot::Boot;
 use super::life::Life;
-use crate::base::bytes::{at_most, hash, lossy, split_while};
+use crate::base::bytes::{at_most, lossy, split_while};
 use crate::base::chunked::Chunked;
 use crate::parse::klog;
 use crate::parse::markers::Marker;
@@ -107,7 +107,7 @@ impl BootTracker {
                 self.life.version = Some(version(gist));
             }
             _ => {
-                if self.life.cannot_repeat(marker, hash(at_most(gist, 24)), moment.time) {
+                if self.life.cannot_repeat(marker, gist, moment.time) {
                     self.close(events);
                     self.life = Life::resumed(moment);
                 }

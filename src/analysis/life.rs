@@ -101,9 +101,8 @@ impl Life {
             Marker::OtherComponent => self.shared |= self.priority_classes.is_some(),
             Marker::StopRequested | Marker::Stopping | Marker::ProcessStopping => {
                 self.stop = self.stop.or(Some(moment));
-                self.stop_request = self
-                    .stop_request
-                    .or((marker == Marker::StopRequested).then(|| (hash(at_most(gist, 24)), moment.time)));
+                self.stop_request =
+                    self.stop_request.or((marker == Marker::StopRequested).then(|| (opening_hash(gist), moment.time)));
             }
             Marker::Fatal => self.see_fatal(moment, record),
             _ => return,
@@ -152,12 +151,12 @@ impl Life {
     }
 
     /// Whether a line that comes once in a life has come again, so that a new life has begun.
-    pub fn cannot_repeat(&self, marker: Marker, line: u64, time: Time) -> bool {
+    pub fn cannot_repeat(&self, marker: Marker, gist: &[u8], time: Time) -> bool {
         match marker {
             Marker::Configured => self.configured.is_some() || self.serving.is_some(),
-            Marker::StopRequested => {
-                self.stop_request.is_some_and(|(first, at)| first == line && (time - at).abs() > Micros::SECOND)
-            }
+            Marker::StopRequested => self
+                .stop_request
+                .is_some_and(|(first, at)| first == opening_hash(gist) && (time - at).abs() > Micros::SECOND),
             _ => false,
         }
     }
@@ -239,4 +238,8 @@ impl Life {
         milestones.sort_by_key(|milestone| milestone.at.ordinal);
         milestones
     }
+}
+
+fn opening_hash(gist: &[u8]) -> u64 {
+    hash(at_most(gist, 24))
 }

@@ -147,6 +147,11 @@ impl Requests {
         self.rows.get(row).filter(|request| request.event == id).map(|_| root(&self.rows, row))
     }
 
+    /// The primary record of an event's request, or the event itself if it is of none.
+    pub fn primary_event(&self, id: EventId) -> EventId {
+        self.row_of(id).map_or(id, |row| self.rows[row].event)
+    }
+
     fn members(&self) -> &[(u32, u32)] {
         self.members.get_or_init(|| {
             let joined = self.rows.iter().enumerate().filter(|(_, request)| !request.is_primary());

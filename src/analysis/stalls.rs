@@ -161,9 +161,10 @@ impl Stalls {
     }
 }
 
-/// `2 slow-disk warnings and 1 leader event`; empty if there are none.
-pub fn describe_etcd<'a>(signs: impl Iterator<Item = &'a (EventId, EtcdSign)>) -> String {
+/// `2 slow-disk warnings and 1 leader event`, if there are any.
+pub fn describe_etcd<'a>(signs: impl Iterator<Item = &'a (EventId, EtcdSign)>) -> Option<String> {
     let mut counts = std::collections::BTreeMap::new();
     signs.for_each(|(_, sign)| *counts.entry(sign.trouble).or_insert(0) += 1);
-    listed(&counts.into_iter().map(|(trouble, count)| counted(count, trouble.name())).collect::<Vec<_>>(), 3)
+    let kinds: Vec<String> = counts.into_iter().map(|(trouble, count)| counted(count, trouble.name())).collect();
+    (!kinds.is_empty()).then(|| listed(&kinds, 3))
 }

@@ -78,8 +78,7 @@ impl App {
     pub(super) fn narrow(&mut self, field: Field, hides: bool) {
         let Some((log, id)) = self.selected_event() else { return };
         // A request's inner traces name no client, but the request does.
-        let primary =
-            log.requests.row_of(id).filter(|_| field != Field::Template).map_or(id, |row| log.requests.rows[row].event);
+        let primary = if field == Field::Template { id } else { log.requests.primary_event(id) };
         match field.value(log.glance(primary).text()) {
             Some(value) => self.filter.add_term(field, &value, hides),
             None => self.say(format!("This event names no {}", field.key())),

@@ -120,10 +120,8 @@ impl App {
                         .ok()
                         .flatten()
                         .and_then(|matches| matches.at_or_after(0));
-                    let request_or_event =
-                        |id: EventId| log.requests.row_of(id).map_or(id, |row| log.requests.rows[row].event);
                     first.map_or(Update::Said(format!("No event has the id {text}")), |position| {
-                        Update::Found(request_or_event(log.at(position)))
+                        Update::Found(log.requests.primary_event(log.at(position)))
                     })
                 });
             }

@@ -21,6 +21,10 @@ pub struct Typical {
 }
 
 impl Typical {
+    pub fn median_min_max(&self) -> [Option<Micros>; 3] {
+        self.others.map_or([None; 3], |others| [others.median, others.min, others.max].map(Some))
+    }
+
     pub fn verdict(&self) -> String {
         match (self.others, self.last) {
             (Some(others), Some(last)) if last - others.max > POLLING_NOISE => {

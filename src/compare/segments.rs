@@ -104,11 +104,7 @@ fn anchors(runs: &[Run; 2]) -> Vec<Anchor> {
 
 /// The times at which some request was waiting mostly on a webhook, merged and in order.
 fn webhook_waits(analysis: &Analysis) -> Vec<Interval> {
-    let mut waits: Vec<Interval> =
-        analysis.requests().filter(|request| request.is_mostly_webhook()).map(|request| request.span).collect();
-    waits.sort_unstable();
-    waits.dedup_by(|later, earlier| later.touches(*earlier).then(|| *earlier = earlier.hull(*later)).is_some());
-    waits
+    Interval::merged(analysis.requests().filter(|request| request.is_mostly_webhook()).map(|request| request.span))
 }
 
 pub fn between(runs: &[Run; 2], analyses: &[Arc<Analysis>; 2]) -> Vec<Segment> {

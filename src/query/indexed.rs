@@ -128,9 +128,7 @@ fn is_named(log: &Log, source: &Source, wanted: &str) -> bool {
 
 /// The given events of boots, and other components' events in the same times.
 fn stretches<'a>(log: &Log, stretches: impl Iterator<Item = (&'a Boot, Range<u32>, Interval)> + Clone) -> Bitmap {
-    let mut spans: Vec<Interval> = stretches.clone().map(|(_, _, span)| span).collect();
-    spans.sort_unstable();
-    spans.dedup_by(|later, earlier| later.touches(*earlier).then(|| *earlier = earlier.hull(*later)).is_some());
+    let spans = Interval::merged(stretches.clone().map(|(_, _, span)| span));
     log.positions(|index, source| {
         if log.roles[index] != Role::Apiserver {
             let covers = |time: Time| {

@@ -61,10 +61,7 @@ pub fn document(comparison: &Comparison, top: usize) -> Document {
     if !comparison.baseline.is_empty() {
         document.heading(format!("Baseline: B against {} other boots", comparison.baseline_boots));
         let rows = comparison.baseline.iter().map(|typical| {
-            let [median, min, max] = typical
-                .others
-                .map_or([None; 3], |others| [others.median, others.min, others.max].map(Some))
-                .map(or_dash);
+            let [median, min, max] = typical.median_min_max().map(or_dash);
             vec![typical.name.name().to_owned(), median, min, max, or_dash(typical.last), typical.verdict()]
         });
         document.table(&["phase", ">median", ">min", ">max", ">B", ""], rows, 0);

@@ -170,9 +170,7 @@ fn stalls(analysis: &Analysis, top: usize, document: &mut Document) {
     let rows = stalls.longest(top).into_iter().map(|index| {
         let stall = stalls.all[index];
         let start = analysis.log().when(analysis.request(stall.first_request as usize).event, stall.span.start);
-        let etcd = Some(describe_etcd(stalls.etcd_evidence(stall.span)))
-            .filter(|said| !said.is_empty())
-            .map(|said| format!("etcd: {said}"));
+        let etcd = describe_etcd(stalls.etcd_evidence(stall.span)).map(|said| format!("etcd: {said}"));
         vec![stall.span.duration().to_string(), start, grouped(stall.requests as usize), etcd.unwrap_or_default()]
     });
     document.table(&[">length", ">start", ">requests", ""], rows, stalls.all.len());

@@ -227,6 +227,11 @@ impl Log {
         })
     }
 
+    /// The nearest boot, if the event's own source holds it.
+    pub fn own_boot_near(&self, id: EventId) -> Option<&Boot> {
+        self.boot_near(id).map(|boot| self.boots[boot].as_ref()).filter(|boot| boot.source == id.source)
+    }
+
     /// A boot's source, with `#2` if that holds several.
     pub fn boot_name(&self, index: usize) -> String {
         let (boot, source) = (&self.boots[index], &self.sources[self.boots[index].source as usize]);

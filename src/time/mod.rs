@@ -135,6 +135,14 @@ impl Interval {
         Self { start: self.start.min(other.start), end: self.end.max(other.end) }
     }
 
+    /// The same times as intervals that are in order and do not touch.
+    pub fn merged(intervals: impl Iterator<Item = Self>) -> Vec<Self> {
+        let mut merged: Vec<Self> = intervals.collect();
+        merged.sort_unstable();
+        merged.dedup_by(|later, earlier| later.touches(*earlier).then(|| *earlier = earlier.hull(*later)).is_some());
+        merged
+    }
+
     pub fn widened(self, margin: Micros) -> Self {
         Self { start: self.start - margin, end: self.end + margin }
     }

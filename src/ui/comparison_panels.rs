@@ -191,10 +191,7 @@ impl Table<'_> {
             }
             Entry::Typical(index) => {
                 let typical = &comparison.baseline[index];
-                let [median, min, max] = typical
-                    .others
-                    .map_or([None; 3], |others| [others.median, others.min, others.max].map(Some))
-                    .map(or_dash);
+                let [median, min, max] = typical.median_min_max().map(or_dash);
                 let verdict = typical.verdict();
                 let style = if verdict.contains("above") { theme.error } else { theme.dim };
                 text(

@@ -91,7 +91,7 @@ fn heading(painter: &RowPainter<'_>, id: EventId, loaded: &Loaded) -> Text {
 fn remarks(painter: &RowPainter<'_>, id: EventId, loaded: &Loaded) -> Vec<Text> {
     let (log, theme) = (painter.analysis.log(), painter.theme);
     let mut remarks = Vec::new();
-    if let Some(boot) = log.boot_near(id).map(|boot| &log.boots[boot]).filter(|boot| boot.source == id.source) {
+    if let Some(boot) = log.own_boot_near(id) {
         remarks.extend(
             boot.milestones_at(id.ordinal).map(|milestone| text(format!("◆ {}", milestone.id.text(log)), theme.good)),
         );

@@ -96,7 +96,7 @@ impl RowPainter<'_> {
 
     fn labels(&self, id: EventId, loaded: &Loaded) -> Text {
         let log = self.analysis.log();
-        let boot = log.boot_near(id).map(|boot| &log.boots[boot]).filter(|boot| boot.source == id.source);
+        let boot = log.own_boot_near(id);
         let mut labels = Text::default();
         if let Some(milestone) = boot.and_then(|boot| boot.milestones_at(id.ordinal).last()) {
             // The message already names what a rule's milestone is about.

@@ -37,8 +37,7 @@ pub fn lines(painter: &RowPainter<'_>, row: usize, width: usize) -> Vec<Text> {
     field(
         "stall",
         stall.map(|stall| {
-            let etcd = Some(describe_etcd(analysis.stalls.etcd_evidence(stall.span).take(1000)))
-                .filter(|said| !said.is_empty());
+            let etcd = describe_etcd(analysis.stalls.etcd_evidence(stall.span).take(1000));
             format!(
                 "one of {} held for {}{}",
                 counted(stall.requests as usize, "request"),

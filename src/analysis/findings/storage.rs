@@ -70,8 +70,8 @@ fn finding(analysis: &Analysis, total: Micros, place: Place, indexes: Vec<usize>
         text += &format!(" Leader-election leases were held up: {}.", listed(&leases, 4));
     }
     let signs: Vec<_> = longest.iter().flat_map(|&stall| stalls.etcd_evidence(stalls.all[stall].span)).collect();
-    if !signs.is_empty() {
-        text += &format!(" etcd logged {} meanwhile.", describe_etcd(signs.iter().copied()));
+    if let Some(said) = describe_etcd(signs.iter().copied()) {
+        text += &format!(" etcd logged {said} meanwhile.");
     }
     let slowest = analysis.slowest(requests.into_iter(), EVIDENCE - signs.len().min(5));
     let evidence =
