@@ -119,7 +119,8 @@ impl Table<'_> {
             _ => theme.dim,
         };
         // Each pair has its own scale, as rows differ a thousandfold. Noise gets no bars.
-        let longer = durations.into_iter().flatten().max().filter(|_| style != theme.dim).unwrap_or_default();
+        let differs = delta.is_some_and(|delta| delta.abs() > POLLING_NOISE);
+        let longer = durations.into_iter().flatten().max().filter(|_| differs).unwrap_or_default();
         let bars = Side::BOTH.map(|side| {
             text(
                 bar("━", durations[side].unwrap_or_default().share_of(longer), self.bar_width()),

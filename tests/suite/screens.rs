@@ -255,6 +255,17 @@ fn the_comparison_screen() {
 }
 
 #[test]
+fn a_comparison_keeps_its_bars_without_colour() {
+    let mut viewer = Viewer::new(&[load(HEALTHY), load(SLOW)], (160, 45));
+    viewer.theme = Theme::new(Palette::None, false);
+    let screen = viewer.press("2");
+    let has_bars =
+        |phase: &str| screen.lines().find(|line| line.contains(&format!(" {phase}  "))).unwrap().contains('━');
+    assert!(has_bars("bootstrap"), "{screen}");
+    assert!(!has_bars("sync-caches"), "{screen}");
+}
+
+#[test]
 fn no_two_actions_share_a_key() {
     for screen in [keys::Screen::Log, keys::Screen::Comparison] {
         for (name, action) in keys::bindings(screen).flat_map(|binding| binding.keys) {
