@@ -3,11 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::Range;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::absorbed::AbsorbedStalls;
+use super::boot_changes;
 use super::cost::Cost;
+use super::growth;
 use super::scope::Scope;
 use super::seams::Seams;
 use super::sender;
@@ -36,16 +36,25 @@ pub struct Measures {
     pub stalls: Stalls,
     pub webhooks: Webhooks,
     pub troubles: Troubles,
-    /// Only findings need it, so it is worked out on first use.
-    absorbed: OnceLock<AbsorbedStalls>,
-    request_seams: Seams,
-    call_seams: Seams,
+    pub(super) request_seams: Seams,
+    pub(super) call_seams: Seams,
     /// Tells these measures from all others.
     serial: u64,
     /// The `serial` of those that they were extended from.
     parent: u64,
-    /// How many of the first positions are measured just as in the parent.
-    alike: usize,
+    shared_with_parent: Shared,
+}
+
+/// How far some measures go along with those that they were extended from, in positions.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Shared {
+    /// The events are the same, whether they are in scope or not.
+    pub unchanged: usize,
+    /// They are measured just the same too.
+    pub alike: usize,
+    /// The stalls before the one seam, and the calls and waits before the other, were taken over.
+    pub request_seam: usize,
+    pub call_seam: usize,
 }
 
 /// A record that was joined into a request, as rows of the log's requests.
@@ -64,7 +73,8 @@ impl Measures {
     pub fn extended(&self, scope: Scope) -> Self {
         static SERIALS: AtomicU64 = AtomicU64::new(1);
         let log = &*scope.log;
-        let common = scope.extend_from(&self.scope);
+        let unchanged = growth::extend(log, self.log());
+        let common = scope.covered_alike(&self.scope, unchanged);
         let request_seams = self.request_seams.extended(log, common, request_spans);
         let request_seam = request_seams.last_shared(&self.request_seams, common, change_of_server(log, self.log()));
         let call_seams = self.call_seams.extended(log, common, webhooks::spans);
@@ -87,15 +97,14 @@ impl Measures {
             stalls,
             webhooks,
             troubles,
-            absorbed: OnceLock::new(),
             request_seams,
             call_seams,
             serial: SERIALS.fetch_add(1, Ordering::Relaxed),
             parent: self.serial,
-            alike: 0,
+            shared_with_parent: Shared { unchanged, alike: 0, request_seam, call_seam },
         };
         if common > 0 {
-            measures.alike = measures.measured_alike(self, common, request_seam, call_seam);
+            measures.shared_with_parent.alike = measures.measured_alike(self, common, request_seam, call_seam);
         }
         measures
     }
@@ -123,17 +132,11 @@ impl Measures {
     /// How many of the first positions are just as in earlier measures: their events and traffic, their requests
     /// with the same indexes and stalls, their calls and their troubles.
     pub fn common_prefix(&self, earlier: &Self) -> usize {
-        if earlier.serial == self.serial {
-            self.log().event_count()
-        } else if earlier.serial == self.parent {
-            self.alike
-        } else {
-            0
-        }
+        if earlier.serial == self.serial { self.log().event_count() } else { self.shared_with(earlier).alike }
     }
 
-    pub fn is_newer_than(&self, other: &Self) -> bool {
-        self.serial > other.serial
+    pub(super) fn shared_with(&self, earlier: &Self) -> Shared {
+        if earlier.serial == self.parent { self.shared_with_parent } else { Shared::default() }
     }
 
     /// How many of the requests come before a position.
@@ -145,10 +148,6 @@ impl Measures {
     /// The indexes of the requests that a slice has.
     pub fn requests_in(&self, slice: Slice<'_>) -> Range<usize> {
         self.requests_before(slice.start)..self.requests_before(slice.end)
-    }
-
-    pub fn absorbed(&self) -> &AbsorbedStalls {
-        self.absorbed.get_or_init(|| AbsorbedStalls::of(self.log(), &self.stalls, &self.troubles))
     }
 
     fn extended_rows(&self, scope: &Scope, common: usize) -> Vec<u32> {
@@ -258,7 +257,9 @@ impl Measures {
     #[inline]
     pub fn sender(&self, index: usize) -> Name {
         let audited = self.audited(self.rows[index] as usize);
-        audited.and_then(|profile| sender::of(self.log(), profile).known()).unwrap_or(self.request(index).client)
+        audited
+            .and_then(|profile| sender::of(self.log(), profile.user, profile.client).known())
+            .unwrap_or(self.request(index).client)
     }
 
     /// The user of a request, by its index.
@@ -320,11 +321,5 @@ fn change_of_server(log: &Log, earlier: &Log) -> Option<Time> {
     if !log.has_audit_log() {
         return None;
     }
-    let change = |index: usize| match (log.boots.get(index), earlier.boots.get(index)) {
-        (Some(boot), Some(before)) if boot.source == before.source && boot.span.start == before.span.start => {
-            if boot.span == before.span { None } else { Some(boot.span.end.min(before.span.end)) }
-        }
-        (boot, before) => boot.into_iter().chain(before).map(|boot| boot.span.start).min(),
-    };
-    (0..log.boots.len().max(earlier.boots.len())).filter_map(change).min()
+    boot_changes::first_by(log, earlier, boot_changes::change_of_end)
 }

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use super::traffic;
+use super::boot_changes;
 use crate::base::bitmap::Bitmap;
 use crate::index::log::Log;
 use crate::index::role::Role;
+use crate::index::slice::Slice;
 use crate::index::source::Counts;
 use crate::store::id::EventId;
-use crate::time::{Interval, Micros, Time};
+use crate::time::{Interval, Micros};
 use crate::track::boot::{Boot, Ending};
 
 /// From this length on a log is read by the clock and by its traffic, and not as a boot.
@@ -78,19 +79,10 @@ impl Scope {
         self.boot.is_none() && !self.is_narrowed()
     }
 
-    /// Whether another snapshot's scope is of the same boot and window. A window may grow along with its log.
-    pub fn asks_same_as(&self, other: &Self) -> bool {
-        let start = |scope: &Self| scope.window.map(|window| window.start);
-        let has_only_grown = start(self) == start(other) && self.is_open_ended() && other.is_open_ended();
-        (self.window == other.window || has_only_grown) && self.has_boot_of(other)
-    }
-
-    /// Whether its window is another snapshot's, moved along with the end of the log as that of `--since 10m` is.
-    pub fn has_slid_from(&self, other: &Self) -> bool {
-        let Some((window, before)) = self.window.zip(other.window) else { return false };
-        let Some((span, span_before)) = self.log.span().zip(other.log.span()) else { return false };
-        let is_kept = |edge: Time, earlier: Time| edge == earlier || span.end - edge == span_before.end - earlier;
-        is_kept(window.start, before.start) && is_kept(window.end, before.end) && self.has_boot_of(other)
+    /// Whether both cover the same of one snapshot.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        let asked = |scope: &Self| (scope.boot, scope.window, scope.matches.as_ref().map(Arc::as_ptr));
+        Arc::ptr_eq(&self.log, &other.log) && asked(self) == asked(other)
     }
 
     /// Whether both are of one load, and of the same boot or of none.
@@ -106,30 +98,48 @@ impl Scope {
             && self.only_boot().is_none_or(|boot| boot.ending == Ending::Open || Some(boot.span.end) == log_end)
     }
 
-    fn is_open_ended(&self) -> bool {
-        self.window.zip(self.log.span()).is_some_and(|(window, span)| window.end > span.end)
+    /// How many of the positions that are `unchanged` since an earlier scope's snapshot are covered alike.
+    /// For a window that slides, as that of `--since 10m` does, they are those before it.
+    pub fn covered_alike(&self, earlier: &Self, unchanged: usize) -> usize {
+        let has_matches = self.matches.is_some() || earlier.matches.is_some();
+        if unchanged == 0 || has_matches || !self.has_boot_of(earlier) {
+            return 0;
+        }
+        let alike_in_window = match (self.window, earlier.window) {
+            (own, before) if own == before => unchanged,
+            (Some(own), Some(before)) if own.start == before.start => {
+                self.log.all_earlier_until(own.end.min(before.end))
+            }
+            (Some(own), Some(before)) => self.log.all_earlier_until(own.start.min(before.start)),
+            _ => 0,
+        };
+        let boots = self.only_boot().zip(earlier.only_boot());
+        let alike_in_boot = boots.map_or(unchanged, |(boot, before)| self.alike_in_boot(boot, before));
+        unchanged.min(alike_in_window).min(alike_in_boot)
     }
 
-    /// Works out a live log's order and traffic from those of an earlier scope's snapshot. Returns how many of the
-    /// first positions are just as in that scope, and are covered alike.
-    pub fn extend_from(&self, earlier: &Self) -> usize {
-        if !self.log.status.live || !earlier.log.status.live {
+    /// How many of the first positions two snapshots of a boot cover alike.
+    fn alike_in_boot(&self, boot: &Boot, before: &Boot) -> usize {
+        let log = &self.log;
+        let mut alike = log.event_count();
+        if boot.events != before.events {
+            alike = log.position(boot.id(boot.events.end.min(before.events.end) - 1));
+        }
+        // Other components' events go by their time.
+        let has_others = log.apiservers().count() < log.sources.len();
+        if has_others && boot.span.start != before.span.start {
             return 0;
         }
-        self.log.extend_order_from(&earlier.log);
-        let common = traffic::extend(&self.log, &earlier.log, self.log.common_prefix(&earlier.log));
-        if !self.asks_same_as(earlier) || self.matches.is_some() || earlier.matches.is_some() {
-            return 0;
+        if has_others && let Some(time) = boot_changes::change_of_end(boot, before) {
+            alike = alike.min(log.all_earlier_until(time));
         }
-        let Some((boot, before)) = self.only_boot().zip(earlier.only_boot()) else { return common };
-        if boot.span != before.span && self.log.apiservers().count() < self.log.sources.len() {
-            // Other components' events go by their time, and may lie anywhere.
-            return 0;
-        }
-        if boot.events == before.events {
-            return common;
-        }
-        common.min(self.log.position(boot.id(boot.events.end.min(before.events.end) - 1)))
+        alike
+    }
+
+    /// A slice without those of its first positions that are known to precede the window.
+    pub fn clip<'a>(&self, slice: Slice<'a>) -> Slice<'a> {
+        let Some(window) = self.window.filter(|_| self.log.status.live) else { return slice };
+        Slice { start: self.log.all_earlier_until(window.start).clamp(slice.start, slice.end), ..slice }
     }
 
     /// The boots whose end it covers.

@@ -45,6 +45,11 @@ impl Seams {
         Self(steps)
     }
 
+    /// The last seam that is not after a position, and before which all was over before `limit`.
+    pub fn last(&self, position: usize, limit: Option<Time>) -> usize {
+        self.last_shared(self, position, limit)
+    }
+
     /// The last seam of both snapshots that is within their `common` positions, and not after `limit`.
     pub fn last_shared(&self, earlier: &Self, common: usize, limit: Option<Time>) -> usize {
         let mut index = (common / STEP).min(self.0.len()).min(earlier.0.len());

@@ -303,7 +303,7 @@ impl Stalls {
         if kept == 0 {
             return later;
         }
-        let kept_stalls = &self.all[..self.all.partition_point(|stall| (stall.first_request as usize) < kept)];
+        let kept_stalls = &self.all[..self.count_before(kept)];
         let renumbered = |stall: &Stall| Stall { first_request: stall.first_request + kept as u32, ..*stall };
         let all = joined(kept_stalls, later.all.iter().map(renumbered));
         let shifted = |&stall: &u32| if stall == NO_STALL { stall } else { stall + kept_stalls.len() as u32 };
@@ -320,6 +320,11 @@ impl Stalls {
             by_source.entry(source).or_default().extend(stalled.spans.iter().map(|&(span, _)| span));
         }
         Self { all, membership, by_source, etcd: later.etcd }
+    }
+
+    /// How many stalls lie among the requests that come before a seam.
+    pub fn count_before(&self, requests: usize) -> usize {
+        self.all.partition_point(|stall| (stall.first_request as usize) < requests)
     }
 
     /// The stall that held a request of the analysis.

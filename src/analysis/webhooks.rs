@@ -233,13 +233,18 @@ impl Webhooks {
         earlier: &'a Self,
         seam: usize,
     ) -> impl Iterator<Item = EventId> + 'a {
-        let first = self.calls.partition_point(|call| log.position(call.event) < seam);
+        let first = self.calls_before(log, seam);
         let is_same = |index: usize| {
             let call_in = |of: &Self| of.calls.get(index).map(|call| (call.event, of.group_of(call).kind()));
             call_in(self) == call_in(earlier) && self.wait_for(index) == earlier.wait_for(index)
         };
         let changed = (first..self.calls.len()).find(|&index| !is_same(index)).unwrap_or(self.calls.len());
         [self, earlier].into_iter().flat_map(move |of| of.calls.iter().skip(changed).map(|call| call.event))
+    }
+
+    /// How many calls come before a seam.
+    pub fn calls_before(&self, log: &Log, seam: usize) -> usize {
+        self.calls.partition_point(|call| log.position(call.event) < seam)
     }
 
     /// How long a request waited for a call, by its index, if a trace shows that.

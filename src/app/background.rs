@@ -4,7 +4,6 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
-use crate::analysis::Analysis;
 use crate::analysis::contrast::Excess;
 use crate::compare::many::ManyBoots;
 use crate::store::id::EventId;
@@ -54,16 +53,6 @@ pub enum Update {
     Projected {
         projection: Box<Projection>,
         cost: Duration,
-    },
-    /// The findings and episodes of a large live log.
-    Analysed {
-        analysis: Arc<Analysis>,
-        cost: Duration,
-    },
-    /// A note has been written from these findings, with these words for the footer.
-    Noted {
-        analysis: Arc<Analysis>,
-        outcome: String,
     },
     Compared(Arc<Compared>),
     /// The request statistics, or why they could not be counted.

@@ -10,18 +10,16 @@ use super::display::{Display, TimeDisplay};
 use super::filter::Filter;
 use super::geometry::Geometry;
 use super::motion::{Cursor, Motion};
-use super::pace::is_paced;
 use super::pane::Pane;
 use super::shared::Shared;
 use super::statistics::StatisticsState;
-use crate::analysis::Analysis;
 use crate::base::bitmap::Direction;
 use crate::store::id::EventId;
 use crate::time::{Interval, Time};
 use crate::view::Same;
 use crate::view::lanes::is_long;
 use crate::view::panes::{Listing, RequestRows};
-use crate::view::projection::{Findings, Projection, Showing, View};
+use crate::view::projection::{Projection, Showing, View};
 use crate::view::request_rows::RowKind;
 use crate::view::time_window::Framed;
 
@@ -88,8 +86,6 @@ pub struct Browse {
     /// The search for an audit id whose result the cursor is to go to.
     pub(super) id_search: Option<Job>,
     search_start: SearchStart,
-    /// The findings and episodes that were last drawn for a large live log.
-    pub(super) judged: Option<Same<Analysis>>,
 }
 
 impl Browse {
@@ -132,7 +128,6 @@ impl Browse {
             overview_width: shared.geometry.overview_width,
             heat_map: if self.chart == Some(Chart::HeatMap) { Some(shared.geometry.heat_map) } else { None },
             near: self.search_start.cursor,
-            findings: if is_paced(log) { Findings::Last(self.judged.clone()) } else { Findings::Awaited },
         }
     }
 

@@ -14,7 +14,6 @@ use crate::base::printable;
 use crate::index::log::Log;
 use crate::store::id::EventId;
 use crate::view::stall_chart::StallChart;
-use crate::wording::all_clear::up_to;
 
 /// Terminals drop longer OSC 52 sequences without a word.
 const CLIPBOARD_BYTES: usize = 70_000;
@@ -57,9 +56,6 @@ impl App {
         // The findings of several boots name their files themselves.
         if matches!(self.screen, Screen::Log(_)) {
             text += &format!("From {}\n", printable::line(&file_names(&log)));
-        }
-        if let Some(limit) = self.screen.analysis().and_then(up_to) {
-            text += &format!("Judged {limit}; the log has grown since\n");
         }
         self.shared.effects.push(Effect::Copy(text));
         self.shared.say("Copied the finding");

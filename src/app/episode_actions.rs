@@ -8,7 +8,7 @@ use crate::analysis::contrast;
 use crate::analysis::findings::Impact;
 use crate::index::episodes::Episode;
 use crate::time::Micros;
-use crate::wording::all_clear::no_episodes;
+use crate::wording::all_clear::NO_EPISODES;
 
 /// A log of this length leads with its worst episode. A shorter one is about a boot, and leads with a finding.
 const LONG_LOG: Micros = Micros::seconds(30 * 60);
@@ -16,7 +16,7 @@ const LONG_LOG: Micros = Micros::seconds(30 * 60);
 impl Browse {
     /// The episodes of the whole log, worst first; none until the background has found them.
     pub fn episodes(&self) -> &[Episode] {
-        self.projection.analysis.judged().log().episodes.get().map_or(&[], Vec::as_slice)
+        self.projection.analysis.log().episodes.get().map_or(&[], Vec::as_slice)
     }
 
     /// The index of the episode that the window is set to.
@@ -48,9 +48,7 @@ impl Browse {
             None => self.leading_episode().unwrap_or(0),
         };
         let Some(span) = self.episodes().get(index).map(|episode| episode.span) else {
-            let analysis = &self.projection.analysis;
-            let is_known = analysis.judged().log().episodes.get().is_some();
-            shared.say(if is_known { no_episodes(analysis) } else { "The log is still loading".to_owned() });
+            shared.say(if log.episodes.get().is_some() { NO_EPISODES } else { "The log is still loading" });
             return;
         };
         // The episode may lie in another boot, or on another server.

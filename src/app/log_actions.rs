@@ -85,7 +85,7 @@ impl Browse {
         let Some(profile) = audited.or(log.profile(&log.event(id))) else {
             return Field::User.value(log.preview(id).text());
         };
-        if self.focus == Pane::Requests && sender::of(log, profile) != profile.user {
+        if self.focus == Pane::Requests && sender::of(log, profile.user, profile.client) != profile.user {
             return None;
         }
         Some(log.name(profile.user.known()?).to_string())

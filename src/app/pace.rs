@@ -1,20 +1,11 @@
-//! How often a large live log is shown anew, and how often its findings are drawn.
+//! How often a large live log is shown anew.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use crate::index::log::Log;
 
-/// Up to this size, a key's result is awaited, so that the next key acts on it. So are a snapshot's findings.
+/// Up to this size, a key's result is awaited, so that the next key acts on it.
 pub const SMALL_LOG_BYTES: u64 = 4 << 20;
-
-/// Drawing the findings rests this many times as long as it took. It may use two cores meanwhile.
-const REST_PER_JUDGING: u32 = 100;
-/// Nor does it rest longer than this, since a cost includes any time that the process was stopped or starved.
-const LONGEST_JUDGING_REST: Duration = Duration::from_secs(120);
-/// Urgent news waits twice the last cost, which counts for no more than this.
-const GREATEST_URGENT_COST: Duration = Duration::from_secs(1);
-/// That wait doubles with each pass in a row that comes ahead of its turn, up to the ordinary rest or this.
-const LONGEST_URGENT_REST: Duration = Duration::from_secs(30);
 
 /// A snapshot rests this many times as long as it took, if that goes unnoticed.
 const REST_PER_SNAPSHOT: u32 = 50;
@@ -35,44 +26,6 @@ pub fn is_paced(log: &Log) -> bool {
 /// How long the next snapshot waits if each one takes a pass over the whole log, as a table of statistics does.
 pub fn rest_after_pass(cost: Duration) -> Duration {
     LONGEST_REST.min(cost * REST_PER_COSTLY_SNAPSHOT)
-}
-
-/// Keeps the passes over a whole live log within a fixed share of a core. Urgent ones borrow from later turns.
-#[derive(Debug)]
-pub struct Allowance {
-    due: Instant,
-    urgent_due: Instant,
-    /// How many passes in a row have begun ahead of their turn.
-    early_passes: u32,
-    is_in_use: bool,
-}
-
-impl Allowance {
-    pub fn starting_at(now: Instant) -> Self {
-        Self { due: now, urgent_due: now, early_passes: 0, is_in_use: false }
-    }
-
-    /// When the next pass may start, unless one is under way.
-    pub fn next_turn(&self, is_urgent: bool) -> Option<Instant> {
-        if self.is_in_use {
-            return None;
-        }
-        Some(if is_urgent { self.urgent_due } else { self.due })
-    }
-
-    pub fn begin(&mut self, now: Instant) {
-        self.is_in_use = true;
-        self.early_passes = if now < self.due { self.early_passes + 1 } else { 0 };
-    }
-
-    /// Takes note of a pass that has ended.
-    pub fn spend(&mut self, cost: Duration, now: Instant) {
-        self.is_in_use = false;
-        let rest = cost * REST_PER_JUDGING;
-        self.due = (self.due.max(now) + rest).min(now + LONGEST_JUDGING_REST);
-        let urgent_rest = cost.min(GREATEST_URGENT_COST) * 2_u32.saturating_pow(self.early_passes + 1);
-        self.urgent_due = now + urgent_rest.min(rest).min(LONGEST_URGENT_REST);
-    }
 }
 
 /// What the last snapshots of a live log cost to show.

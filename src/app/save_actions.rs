@@ -1,7 +1,6 @@
 //! Saves the filtered events, and quits without leaving half of them.
 
 use std::io;
-use std::sync::{Arc, mpsc};
 
 use super::background::Update;
 use super::paths;
@@ -9,8 +8,8 @@ use super::saving::{Draft, SaveRequest, Saving, WindowToSave};
 use super::screen::Screen;
 use super::shared::Effect;
 use super::state::App;
+use crate::analysis::Scope;
 use crate::analysis::troubles::{Cover, Troubles};
-use crate::analysis::{Analysis, Scope};
 use crate::base::io_error::cause;
 use crate::base::phrase::counted;
 use crate::base::status::Status;
@@ -110,29 +109,9 @@ impl App {
         }
     }
 
-    /// Draws findings that lag in the background, and has `write` make a note of them. It returns the footer's words.
-    pub fn note_once_judged(
-        &mut self,
-        lagging: Arc<Analysis>,
-        write: impl FnOnce(&Analysis) -> String + Send + 'static,
-    ) {
-        let (under_way, finished) = mpsc::channel();
-        self.notes_under_way.push(finished);
-        self.shared.say("Writing the note…");
-        self.shared.background.run(move |_| {
-            let analysis = lagging.up_to_date();
-            let outcome = write(&analysis);
-            drop(under_way);
-            Update::Noted { analysis, outcome }
-        });
-    }
-
-    /// Waits for notes and deletes an unfinished save, on quitting. Returns a sentence for each saved file that is
+    /// Deletes an unfinished save, on quitting. Returns a sentence for each saved file that is
     /// not there or not whole.
     pub fn end_saves(&mut self) -> Vec<String> {
-        for finished in self.notes_under_way.drain(..) {
-            let _ = finished.recv();
-        }
         if let Some(Saving { name, draft, caveat, .. }) = &self.saving {
             draft.discard();
             let outcome = if draft.is_named() {

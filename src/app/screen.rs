@@ -55,7 +55,7 @@ impl Screen {
         match self {
             Self::Log(browse) => {
                 let analysis = &browse.projection.analysis;
-                Some((analysis.judged().scope.log.clone(), findings::all(analysis).into_iter().nth(row)?))
+                Some((analysis.scope.log.clone(), findings::all(analysis).into_iter().nth(row)?))
             }
             Self::Waiting(_) => None,
             Self::Boots(list) => {

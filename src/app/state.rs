@@ -2,17 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::sync::mpsc::Receiver;
 use std::time::Instant;
 
 use super::boot_list::BootList;
 use super::browse::Browse;
 use super::comparing::Comparing;
-use super::pace::{Allowance, SnapshotCosts};
+use super::pace::SnapshotCosts;
 use super::saving::Saving;
 use super::screen::Screen;
 use super::shared::Shared;
-use crate::analysis::Analysis;
 use crate::compare::{LoggedBoot, Side};
 use crate::index::log::Log;
 use crate::notes::bookmark::Bookmark;
@@ -34,8 +32,6 @@ pub struct App {
     pub(super) saving: Option<Saving>,
     /// What was said of the last save to each name, if it failed or was not whole.
     pub(super) short_saves: BTreeMap<String, String>,
-    /// Each is disconnected once a note that is written in the background is finished.
-    pub(super) notes_under_way: Vec<Receiver<()>>,
     /// The user has pressed a key, so nothing may open by itself any more.
     pub(super) has_been_used: bool,
     /// Snapshots that came too soon to be shown, by the index of their log.
@@ -43,8 +39,6 @@ pub struct App {
     /// Snapshots wait until this moment, to leave the cores to the loader, or to spare them while a log is live.
     pub(super) next_refresh: Instant,
     pub(super) snapshot_costs: SnapshotCosts,
-    /// When the findings of a large live log may be drawn again.
-    pub(super) judging: Allowance,
 }
 
 /// A log that the user has opened to compare with, while it is read.
@@ -147,14 +141,6 @@ impl App {
 
     /// Whether the screen is going to change without a key or more input.
     pub fn is_busy(&self) -> bool {
-        self.shared.background.is_busy() || !self.deferred.is_empty() || self.unjudged().is_some()
-    }
-
-    /// The analysis on the log screen, if findings have yet to be drawn from its measures.
-    pub(super) fn unjudged(&self) -> Option<&Analysis> {
-        let Screen::Log(browse) = &self.screen else { return None };
-        let analysis = &*browse.projection.analysis;
-        let is_on_its_way = browse.judged.as_ref().is_some_and(|judged| !analysis.is_newer_than(&judged.0));
-        if analysis.news().is_some() && !is_on_its_way { Some(analysis) } else { None }
+        self.shared.background.is_busy() || !self.deferred.is_empty()
     }
 }

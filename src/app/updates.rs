@@ -8,17 +8,15 @@ use super::background::{JobId, Update};
 use super::geometry::Geometry;
 use super::motion::Cursor;
 use super::overlay::Popup;
-use super::pace::{self, Allowance, SMALL_LOG_BYTES, SnapshotCosts};
+use super::pace::{self, SMALL_LOG_BYTES, SnapshotCosts};
 use super::screen::Screen;
 use super::shared::{Effect, Shared, WindowRule};
 use super::state::{App, Bookmarking};
+use crate::analysis::Scope;
 use crate::analysis::contrast::Excess;
-use crate::analysis::news::News;
-use crate::analysis::{Analysis, Scope};
 use crate::compare::{LoggedBoot, Pick};
 use crate::index::log::Log;
 use crate::query::Query;
-use crate::view::Same;
 use crate::view::projection::Projection;
 use crate::view::stall_chart::StallChart;
 use crate::view::top_messages::MessageCounts;
@@ -40,12 +38,10 @@ impl App {
             bookmarking: Bookmarking::default(),
             saving: None,
             short_saves: BTreeMap::new(),
-            notes_under_way: Vec::new(),
             has_been_used: false,
             deferred: BTreeMap::new(),
             next_refresh: Instant::now(),
             snapshot_costs: SnapshotCosts::default(),
-            judging: Allowance::starting_at(Instant::now()),
         };
         for (index, log) in logs.into_iter().enumerate() {
             app.set_log(index, log);
@@ -86,28 +82,7 @@ impl App {
     /// When `poll` must be called even if nothing wakes the viewer, because deferred work falls due.
     pub fn next_poll(&self) -> Option<Instant> {
         let awaits_refresh = !self.deferred.is_empty() && !self.shared.background.is_showing();
-        let refresh = if awaits_refresh { Some(self.next_refresh) } else { None };
-        refresh.into_iter().chain(self.next_judging()).min()
-    }
-
-    fn next_judging(&self) -> Option<Instant> {
-        self.judging.next_turn(self.unjudged()?.news() == Some(News::Urgent))
-    }
-
-    fn start_due_work(&mut self) {
-        self.show_deferred_logs();
-        if self.next_judging().is_some_and(|turn| turn <= Instant::now())
-            && let Screen::Log(browse) = &self.screen
-        {
-            let measures = browse.projection.analysis.measures.clone();
-            let unwindowed = browse.projection.whole.clone();
-            self.judging.begin(Instant::now());
-            self.shared.background.run(move |_| {
-                let began = Instant::now();
-                let analysis = Arc::new(Analysis::judge(&measures, Some(&unwindowed)));
-                Update::Analysed { analysis, cost: began.elapsed() }
-            });
-        }
+        if awaits_refresh { Some(self.next_refresh) } else { None }
     }
 
     fn show_deferred_logs(&mut self) {
@@ -199,7 +174,7 @@ impl App {
         while let Some(update) = self.shared.background.next(Duration::ZERO) {
             self.apply(update);
         }
-        self.start_due_work();
+        self.show_deferred_logs();
     }
 
     /// Takes results until nothing is under way, or `timeout` has passed.
@@ -210,7 +185,7 @@ impl App {
             if let Some(update) = self.shared.background.next(until.saturating_duration_since(Instant::now())) {
                 self.apply(update);
             }
-            self.start_due_work();
+            self.show_deferred_logs();
         }
     }
 
@@ -230,14 +205,6 @@ impl App {
         }
     }
 
-    fn take_findings(&mut self, analysis: Arc<Analysis>) {
-        if let Screen::Log(browse) = &mut self.screen
-            && browse.judged.as_ref().is_none_or(|known| analysis.is_newer_than(&known.0))
-        {
-            browse.judged = Some(Same(analysis));
-        }
-    }
-
     fn apply(&mut self, update: Update) {
         match update {
             Update::Projected { projection, cost } => {
@@ -246,14 +213,6 @@ impl App {
                     browse.show(*projection);
                     browse.open_on_troubles(&self.shared);
                 }
-            }
-            Update::Analysed { analysis, cost } => {
-                self.judging.spend(cost, Instant::now());
-                self.take_findings(analysis);
-            }
-            Update::Noted { analysis, outcome } => {
-                self.take_findings(analysis);
-                self.shared.say(outcome);
             }
             Update::Compared(compared) => {
                 if let Screen::Comparison(comparing) = &mut self.screen {

@@ -11,6 +11,7 @@ use super::role::Role;
 use super::source::{Counts, Source};
 use super::traffic::Traffic;
 use crate::base::bitmap::Bitmap;
+use crate::base::chunked::Chunked;
 use crate::base::names::{Name, Names};
 use crate::base::status::Status;
 use crate::parse::profile::{Profile, ProfileList};
@@ -26,6 +27,9 @@ use crate::track::request::root;
 
 /// This much of an event is enough for its row, its fields and any ordinary trace.
 pub const PREVIEW_BYTES: usize = 16 << 10;
+
+/// A pass over more events than this is worth starting a thread for.
+pub const MANY_EVENTS: usize = 100_000;
 
 /// Every source, and the one timeline that they make. An event's place in the timeline is its *position*.
 #[derive(Debug, Default)]
@@ -43,6 +47,8 @@ pub struct Log {
     pub traffic: OnceLock<Traffic>,
     /// Worst first. Filled on first use, by `analysis::episodes`.
     pub episodes: OnceLock<Vec<Episode>>,
+    /// For each chunk of positions, the latest time up to its end. Filled on first use, by `latest_times`.
+    pub(super) latest_times: OnceLock<Chunked<Time>>,
     names: Names,
     /// The rank of each source, by its id. An id that this snapshot lacks has `ABSENT`.
     ranks: Vec<usize>,
@@ -122,6 +128,7 @@ impl Log {
             profiles,
             traffic: OnceLock::new(),
             episodes: OnceLock::new(),
+            latest_times: OnceLock::new(),
             names,
             ranks,
             roles,
@@ -193,9 +200,8 @@ impl Log {
         self.firsts.last().copied().unwrap_or(0)
     }
 
-    /// Whether a pass over it is worth starting a thread for.
     pub fn is_large(&self) -> bool {
-        self.event_count() > 100_000
+        self.event_count() > MANY_EVENTS
     }
 
     /// Sums one of the sources' counts.

@@ -2,6 +2,7 @@
 
 pub mod episodes;
 pub mod indexer;
+mod latest_times;
 pub mod log;
 mod log_streams;
 pub mod order;

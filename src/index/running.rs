@@ -1,19 +1,29 @@
-//! A sum over a timeline, which a later snapshot takes up from a checkpoint.
+//! A sum over a timeline or a list, which a later snapshot takes up from a checkpoint.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::log::Log;
 use super::slice::Slice;
 
-/// Checkpoints are at the multiples of this position.
-const CHUNK: usize = 512;
+/// Checkpoints come after whole chunks of this many positions,
+const TIMELINE_CHUNK: usize = 512;
+/// or of this many things of a list, which are far fewer.
+const LIST_CHUNK: usize = 16;
 
-/// A sum, with what it was after some of the timeline's chunks. Only a live log has such checkpoints.
+/// A sum, with what it was after some of the chunks. Only a live log has such checkpoints.
 #[derive(Debug, Default)]
 pub struct Running<S> {
     pub total: S,
     /// Each is the sum of so many chunks. They thin out with age, so that a change costs about its own depth.
     checkpoints: Vec<(usize, Arc<S>)>,
+}
+
+/// What is summed: so many items, of which the first `kept` are as before.
+struct Items {
+    len: usize,
+    kept: usize,
+    chunk: usize,
 }
 
 /// The more times that two divides a checkpoint, the longer it is kept.
@@ -24,19 +34,37 @@ fn is_worth_keeping(checkpoint: usize, chunk_count: usize) -> bool {
 impl<S: Clone> Running<S> {
     /// The sum over `log`, whose first `common` positions add what they did here.
     pub fn extended(&self, log: &Log, common: usize, zero: S, mut add: impl FnMut(&mut S, Slice<'_>)) -> Self {
+        let items = Items { len: log.event_count(), kept: common, chunk: TIMELINE_CHUNK };
+        self.over(log, items, zero, |sum, positions| add(sum, Slice::of(log, positions)))
+    }
+
+    /// The sum over a list of `len` things of `log`, whose first `kept` add what they did here. `add` gets indexes.
+    pub fn over_list(
+        &self,
+        log: &Log,
+        len: usize,
+        kept: usize,
+        zero: S,
+        add: impl FnMut(&mut S, Range<usize>),
+    ) -> Self {
+        self.over(log, Items { len, kept, chunk: LIST_CHUNK }, zero, add)
+    }
+
+    fn over(&self, log: &Log, items: Items, zero: S, mut add: impl FnMut(&mut S, Range<usize>)) -> Self {
+        let Items { len, kept, chunk } = items;
         let mut checkpoints = self.checkpoints.clone();
-        checkpoints.retain(|&(chunks, _)| chunks * CHUNK <= common);
+        checkpoints.retain(|&(chunks, _)| chunks * chunk <= kept.min(len));
         let (mut done, mut total) = checkpoints.last().map_or((0, zero), |(chunks, sum)| (*chunks, S::clone(sum)));
-        let chunk_count = log.event_count() / CHUNK;
+        let chunk_count = len / chunk;
         checkpoints.retain(|&(chunks, _)| is_worth_keeping(chunks, chunk_count));
         if log.status.live {
             for chunks in (done + 1..=chunk_count).filter(|&chunks| is_worth_keeping(chunks, chunk_count)) {
-                add(&mut total, Slice::of(log, done * CHUNK..chunks * CHUNK));
+                add(&mut total, done * chunk..chunks * chunk);
                 checkpoints.push((chunks, Arc::new(total.clone())));
                 done = chunks;
             }
         }
-        add(&mut total, Slice::starting_at(log, done * CHUNK));
+        add(&mut total, done * chunk..len);
         Self { total, checkpoints }
     }
 }

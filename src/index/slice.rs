@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::log::Log;
+use super::log::{Log, MANY_EVENTS};
 use super::source::Source;
 use crate::base::bitmap::Bitmap;
 use crate::base::chunked::Chunked;
@@ -30,6 +30,10 @@ impl<'a> Slice<'a> {
 
     pub fn is_whole(self) -> bool {
         self.start == 0 && self.end == self.log.event_count()
+    }
+
+    pub fn is_large(self) -> bool {
+        self.end - self.start > MANY_EVENTS
     }
 
     /// The events that it has of a source.

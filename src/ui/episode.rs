@@ -4,16 +4,12 @@ use super::text::{StyledLine, text};
 use super::theme::Theme;
 use crate::analysis::contrast::Excess;
 use crate::app::browse::Browse;
-use crate::wording::all_clear::up_to;
 use crate::wording::episodes::{NO_EXCESS, excess_cells, sentence, start, times};
 
 /// `None` where the header leads with a finding.
 pub fn headline(browse: &Browse, room: usize, theme: &Theme) -> Option<StyledLine> {
     let index = browse.leading_episode()?;
-    let mut label = format!("! episode {}/{}", index + 1, browse.episodes().len());
-    if let Some(limit) = up_to(&browse.projection.analysis) {
-        label = format!("{limit}  {label}");
-    }
+    let label = format!("! episode {}/{}", index + 1, browse.episodes().len());
     let log = browse.projection.log();
     let episode = &browse.episodes()[index];
     let mut line = text(" ! ", theme.warning.bold());

@@ -21,7 +21,7 @@ use crate::index::traffic::Population;
 use crate::track::boot::Boot;
 use crate::view::lanes::is_long;
 use crate::view::projection::Projection;
-use crate::wording::all_clear::{no_findings, up_to};
+use crate::wording::all_clear::no_findings;
 use crate::wording::boots::{readiness, title};
 use crate::wording::many::no_outlier;
 use crate::wording::requests::are_requests_unknown;
@@ -250,10 +250,7 @@ fn headline(app: &App, status: &Status, room: usize, theme: &Theme) -> StyledLin
             Impact::Hint => ("i", theme.accent),
             _ => ("!", theme.warning.bold()),
         };
-        let mut label = if room >= 100 { "finding" } else { "f" }.to_owned();
-        if let Some(limit) = app.screen.analysis().and_then(up_to) {
-            label = format!("{limit}  {label}");
-        }
+        let label = if room >= 100 { "finding" } else { "f" };
         let sentence = finding.text.headline(room.saturating_sub(label.len() + 10));
         return text(format!(" {sign} {sentence}"), style)
             .spread(text(format!("{label} 1/{}", findings.len()), theme.dim), room);

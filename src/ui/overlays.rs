@@ -21,7 +21,7 @@ use crate::app::top_messages::TopMessages;
 use crate::base::bitmap::Bitmap;
 use crate::base::phrase::{counted, grouped};
 use crate::syntax::severity::Severity;
-use crate::wording::all_clear::{no_findings, up_to};
+use crate::wording::all_clear::no_findings;
 use crate::wording::findings::WordedFinding;
 use crate::wording::many::no_outlier;
 use crate::wording::noise::harmless_noise;
@@ -132,11 +132,7 @@ fn findings(canvas: &mut Canvas<'_>, screen: &Screen, room: Rect, cursor: Cursor
         item.push(StyledLine::default());
     }
     let line_count = |items: &[Vec<StyledLine>]| items.iter().map(Vec::len).sum::<usize>();
-    let title = match screen.analysis().and_then(up_to) {
-        Some(limit) => format!("Findings {limit}"),
-        None => "Findings".to_owned(),
-    };
-    let inside = popup(canvas, room, &title, line_count(&items));
+    let inside = popup(canvas, room, "Findings", line_count(&items));
     let current = cursor.row(findings.len());
     let lines_of = |index: usize| {
         let is_current = index == current && !findings.is_empty();

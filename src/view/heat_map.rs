@@ -97,7 +97,7 @@ impl HeatMap {
         let has_same_cells = map.time_edges == self.time_edges && map.duration_edges == self.duration_edges;
         let zero = Sums { counts: vec![0; size.columns * size.rows], ..Sums::default() };
         map.sums = self.sums.extended(log, if has_same_cells { common } else { 0 }, zero, |sums, slice| {
-            timed_requests(slice, selected).for_each(|request| map.add(sums, &request));
+            timed_requests(scope.clip(slice), selected).for_each(|request| map.add(sums, &request));
         });
         let Sums { counts, long_running, slowest } = std::mem::take(&mut map.sums.total);
         map.most = counts.iter().copied().max().unwrap_or(0);

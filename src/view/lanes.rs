@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::marks::boot_positions_in;
+use crate::analysis::latencies::Percentiles;
 use crate::analysis::measures::Measures;
 use crate::analysis::scope::LONG_LOG;
-use crate::analysis::statistics::Percentiles;
 use crate::analysis::{Scope, traffic};
 use crate::base::bitmap::Bitmap;
 use crate::index::log::Log;

@@ -13,6 +13,7 @@ use super::selection::{Epoch, Selection, Streaming};
 use super::source_names::SourceNames;
 use super::troubles::{self, Tallies, TroubleRow};
 use super::{LastResult, Same};
+use crate::analysis::analyst::Analyst;
 use crate::analysis::measures::Measures;
 use crate::analysis::{Analysis, Scope, traffic};
 use crate::base::bitmap::Bitmap;
@@ -61,16 +62,6 @@ pub struct View {
     pub heat_map: Option<MapSize>,
     /// The event where the search starts.
     pub near: Option<EventId>,
-    pub findings: Findings,
-}
-
-/// Where a new snapshot's findings and episodes come from.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Findings {
-    /// They are drawn before it is shown.
-    Awaited,
-    /// The last ones stand in: these, if they are newer than any that the projector has drawn itself.
-    Last(Option<Same<Analysis>>),
 }
 
 /// What a [`View`] shows. Its parts are shared, so that a clone is cheap.
@@ -177,10 +168,7 @@ pub struct Projector {
     searcher: Searcher,
     /// The last projection that was finished.
     current: Projection,
-    whole: Arc<Measures>,
-    windowed: Arc<Measures>,
-    /// The newest findings and episodes of the scope.
-    judged: Arc<Analysis>,
+    analyst: Analyst,
     /// What `unwindowed` was selected from, and by which filter.
     unwindowed_inputs: Option<(Same<Measures>, Option<Same<Query>>)>,
     unwindowed: Arc<Bitmap>,
@@ -196,15 +184,6 @@ pub struct Projector {
     boot_rows: LastResult<(Subset, Option<usize>), BootRows>,
     trouble_tallies: Growing<Interval, Tallies>,
     troubles: LastResult<(Subset, bool), Vec<TroubleRow>>,
-}
-
-/// Brings measures up to date with a scope, and returns them.
-fn measure(measures: &mut Arc<Measures>, scope: Scope) -> Arc<Measures> {
-    let known = &measures.scope;
-    if !Arc::ptr_eq(&known.log, &scope.log) || known.boot != scope.boot || known.window != scope.window {
-        *measures = Arc::new(measures.extended(scope));
-    }
-    measures.clone()
 }
 
 impl Projector {
@@ -241,15 +220,10 @@ impl Projector {
 
     /// Starts a projection with the analysis of the view's log, boot and window.
     fn analyse(&mut self, view: &View) -> Projection {
-        let scope = Scope { log: view.log.0.clone(), boot: view.boot, window: None, matches: None };
-        let whole = measure(&mut self.whole, scope.clone());
-        let measures = if view.window.is_some() {
-            measure(&mut self.windowed, Scope { window: view.window, ..scope })
-        } else {
-            self.windowed = Arc::default();
-            whole.clone()
-        };
-        let analysis = self.with_findings(&measures, &whole, &view.findings);
+        let scope = Scope { log: view.log.0.clone(), boot: view.boot, window: view.window, matches: None };
+        let analysis = Arc::new(self.analyst.analyse(&scope));
+        let measures = analysis.measures.clone();
+        let whole = self.analyst.unwindowed(&scope);
         // Panes index into their measures, so only the same ones can keep showing the old panes.
         let is_same = Arc::ptr_eq(&measures, &self.current.analysis.measures);
         let kept = if is_same { self.current.clone() } else { Projection::default() };
@@ -263,25 +237,6 @@ impl Projector {
         next.is_filtered = matches!(view.showing, Showing::Matches { .. });
         next.request_count = traffic::of(next.log()).counted.clone().and(&next.marks.in_scope).count();
         next
-    }
-
-    fn with_findings(&mut self, measures: &Arc<Measures>, whole: &Measures, findings: &Findings) -> Arc<Analysis> {
-        let can_stand_in = |judged: &Analysis| {
-            let has_same_sources = judged.log().has_sources_of(measures.log());
-            let asks_same = measures.scope.asks_same_as(&judged.scope) || measures.scope.has_slid_from(&judged.scope);
-            has_same_sources && !judged.log().status.loading && asks_same
-        };
-        if let Findings::Last(Some(Same(last))) = findings
-            && can_stand_in(last)
-            && last.is_newer_than(&self.judged)
-        {
-            self.judged = last.clone();
-        }
-        let is_current = Arc::ptr_eq(&self.judged.measures, measures);
-        if !is_current && (*findings == Findings::Awaited || !can_stand_in(&self.judged)) {
-            self.judged = Arc::new(Analysis::judge(measures, Some(whole)));
-        }
-        Analysis::with_findings_of(&self.judged, measures)
     }
 
     /// Runs the query, or returns `None` if it changed meanwhile. `early` gets `base` with the matches so far.

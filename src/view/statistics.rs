@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::selection::{Epoch, Streaming};
 use super::{LastResult, Same};
 use crate::analysis::Scope;
-use crate::analysis::statistics::{Group, Key, Statistics};
+use crate::analysis::statistics::{Group, Key, Statistics, Tabulation};
 use crate::base::bitmap::Bitmap;
 use crate::index::log::Log;
 use crate::query::Query;
@@ -117,6 +117,7 @@ pub struct Tabulator {
     epoch: Epoch,
     searcher: RequestSearcher,
     selected: Option<Selected>,
+    tabulation: Tabulation,
     statistics: LastResult<Counting, Statistics>,
 }
 
@@ -138,8 +139,10 @@ impl Tabulator {
             }
         };
         let scope = Scope { boot, window, ..Scope::whole(log.0) };
-        let statistics =
-            self.statistics.get(view.counting.clone(), || Statistics::of(&scope, &selected.requests, &[key]));
+        let statistics = self.statistics.get(view.counting.clone(), || {
+            self.tabulation = self.tabulation.extended(&scope, &selected.requests, &[key]);
+            self.tabulation.statistics()
+        });
         self.selected = Some(selected);
         Ok(Some(Table::of(view, statistics)))
     }

@@ -88,7 +88,7 @@ pub fn rows(measures: &Measures, tallies: &Tallies, lists_noise: bool) -> Vec<Tr
 pub fn tallies(measures: &Measures, selected: &Bitmap, span: Interval, earlier: &Tallies, common: usize) -> Tallies {
     let log = measures.log();
     earlier.extended(log, common, HashMap::default(), |tallies, slice| {
-        for (id, trouble) in measures.troubles.lines_in(slice) {
+        for (id, trouble) in measures.troubles.lines_in(measures.scope.clip(slice)) {
             let position = log.position(id);
             if !selected.contains(position) {
                 continue;

@@ -12,27 +12,14 @@ use crate::report::note;
 
 /// Writes the note in a folder, and says in the footer how that went.
 pub fn write(app: &mut App, folder: &Path) {
-    if let Screen::Log(browse) = &app.screen
-        && browse.projection.analysis.news().is_some()
-    {
-        let lagging = browse.projection.analysis.clone();
-        let bookmarks = app.bookmarks_on_screen();
-        let folder = folder.to_owned();
-        app.note_once_judged(lagging, move |analysis| write_and_tell(&note::of_log(analysis, &bookmarks), &folder));
-        return;
-    }
     let message = match document(app) {
         None => "The boots have not been compared yet".to_owned(),
-        Some(document) => write_and_tell(&document, folder),
+        Some(document) => match write_new(&document, folder) {
+            Ok(name) => format!("Wrote the note to {name}"),
+            Err(error) => format!("Cannot write the note in this folder: {}", cause(&error)),
+        },
     };
     app.shared.message = Some(message);
-}
-
-fn write_and_tell(document: &Document, folder: &Path) -> String {
-    match write_new(document, folder) {
-        Ok(name) => format!("Wrote the note to {name}"),
-        Err(error) => format!("Cannot write the note in this folder: {}", cause(&error)),
-    }
 }
 
 fn document(app: &App) -> Option<Document> {

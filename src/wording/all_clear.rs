@@ -1,10 +1,12 @@
 //! What is said of a log with no finding. The all-clear has to be earned.
 
-use crate::analysis::news::News;
 use crate::analysis::{Analysis, Scope};
 use crate::base::phrase::{counted, grouped};
 use crate::index::log::Log;
 use crate::syntax::klog;
+
+/// What is said of a log without episodes.
+pub const NO_EPISODES: &str = "Nothing stands out of this log's baseline";
 
 /// A sentence without its full stop, and whether it is the all-clear.
 pub struct NoFindings {
@@ -14,11 +16,9 @@ pub struct NoFindings {
 
 pub fn no_findings(analysis: &Analysis) -> NoFindings {
     let log = analysis.log();
-    let qualified = |text: &str| NoFindings { text: as_far_as_judged(analysis, text), is_all_clear: false };
+    let qualified = |text: &str| NoFindings { text: text.to_owned(), is_all_clear: false };
     let of_other_components = analysis.troubles.of_other_components;
-    if let Some(text) = none_yet(analysis, "finding") {
-        NoFindings { text, is_all_clear: false }
-    } else if !log.status.misreadings.is_empty() {
+    if !log.status.misreadings.is_empty() {
         qualified("No problem shows, but the input may be misread, so one could go unseen")
     } else if !analysis.episodes.is_empty() {
         let episodes = counted(analysis.episodes.len(), "episode");
@@ -42,33 +42,9 @@ pub fn no_findings(analysis: &Analysis) -> NoFindings {
         qualified("No problem shows in this window")
     } else if has_json_logging(log) {
         qualified("No problem shows, but JSON logging writes warnings as info, so an unfamiliar one goes unseen")
-    } else if analysis.news().is_some() {
-        qualified("Nothing calls for attention")
     } else {
         NoFindings { text: "Nothing in this log calls for attention".to_owned(), is_all_clear: true }
     }
-}
-
-/// What is said of a log without episodes.
-pub fn no_episodes(analysis: &Analysis) -> String {
-    none_yet(analysis, "episode")
-        .unwrap_or_else(|| as_far_as_judged(analysis, "Nothing stands out of this log's baseline"))
-}
-
-/// What is said while signs of a problem wait to be judged.
-fn none_yet(analysis: &Analysis, noun: &str) -> Option<String> {
-    if analysis.news() < Some(News::Signs) {
-        return None;
-    }
-    let limit = up_to(analysis).unwrap_or_else(|| "so far".to_owned());
-    Some(format!("No {noun} {limit}, but newer lines have yet to be judged"))
-}
-
-/// Limits a sentence to the time that has been judged. The limit leads, since a narrow screen cuts off the end.
-fn as_far_as_judged(analysis: &Analysis, sentence: &str) -> String {
-    let Some(clock) = judged_clock(analysis) else { return sentence.to_owned() };
-    let (first, rest) = sentence.split_at(1);
-    format!("Up to {clock}, {}{rest}", first.to_lowercase())
 }
 
 fn part_of_log(scope: &Scope) -> &'static str {
@@ -85,14 +61,4 @@ fn has_json_logging(log: &Log) -> bool {
         let last = log.preview(boot.id(boot.events.end - 1));
         klog::header(last.text().raw).is_some_and(|header| header.pid == 0)
     })
-}
-
-/// Says how far the findings of a live log go, if it has grown since.
-pub fn up_to(analysis: &Analysis) -> Option<String> {
-    Some(format!("up to {}", judged_clock(analysis)?))
-}
-
-fn judged_clock(analysis: &Analysis) -> Option<String> {
-    let time = analysis.log().zone().local(analysis.judged_until()?);
-    Some(time.format("%H:%M:%S").to_string())
 }

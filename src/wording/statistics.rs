@@ -1,6 +1,7 @@
 //! Request statistics in words: what they rest on, and the cells of their table.
 
-use crate::analysis::statistics::{Change, Group, Key, Percentiles, Statistics, Value};
+use crate::analysis::latencies::Percentiles;
+use crate::analysis::statistics::{Change, Group, Key, Statistics, Value};
 use crate::base::phrase::{counted, grouped, listed};
 use crate::index::traffic::Population;
 use crate::time::Micros;

@@ -1,12 +1,15 @@
 //! A live log is extended from snapshot to snapshot, and must show just what working it out afresh would.
 
+use std::collections::BTreeSet;
 use std::fmt::Debug;
 use std::ops::Range;
 use std::sync::Arc;
 
 use fastrand::Rng;
+use klogscope::analysis::Analysis;
 use klogscope::analysis::measures::Measures;
 use klogscope::analysis::request_groups::Grouping;
+use klogscope::analysis::statistics::Key;
 use klogscope::analysis::traffic;
 use klogscope::base::status::Status;
 use klogscope::frame::boundary::Layout;
@@ -24,8 +27,10 @@ use klogscope::time::{Interval, Micros};
 use klogscope::view::Same;
 use klogscope::view::heat_map::{Cell, HeatMap, MapSize};
 use klogscope::view::panes::{Listing, RequestRows};
-use klogscope::view::projection::{Findings, Projection, Projector, Showing, View};
+use klogscope::view::projection::{Projection, Projector, Showing, View};
+use klogscope::view::statistics::{Counting, Order, TableView, Tabulator};
 
+use crate::support::scenes::{Verbosity, scenes};
 use crate::support::story::{AUDIT, BOOT_LINES, ETCD, Entry, PEER, SERVER, story};
 use crate::support::*;
 
@@ -148,7 +153,6 @@ pub fn plain_view(log: &Arc<Log>) -> View {
         overview_width: 40,
         heat_map: Some(MAP),
         near: None,
-        findings: Findings::Awaited,
     }
 }
 
@@ -186,6 +190,32 @@ fn random_view(log: &Arc<Log>, random: &mut Rng) -> View {
         view.window = Some(Interval::new(start, span.end + Micros::seconds(random.choice([1, 60, 9000]).unwrap())));
     }
     view
+}
+
+/// A screen that stays open while a log grows.
+#[derive(Default)]
+struct Watcher {
+    projector: Projector,
+    tabulator: Tabulator,
+}
+
+impl Watcher {
+    fn look(&mut self, view: &View) -> (Projection, Facts) {
+        let projection = self.projector.project(view, &mut |_| {}).unwrap();
+        let View { log, boot, window, query, .. } = view.clone();
+        let key = [Key::Client, Key::Code, Key::Source][query.0.written.len() % 3];
+        let counting = Counting { log, boot, window, query: Some(query), key };
+        let table = self.tabulator.tabulate(TableView { counting, order: Order::default(), epoch: 0 });
+        let mut facts = Facts::of(&projection);
+        facts.add("statistics", table.unwrap().unwrap().statistics);
+        (projection, facts)
+    }
+}
+
+/// The last so many seconds of a log, as `--since` gives them.
+fn latest(log: &Log, seconds: i64) -> Option<Interval> {
+    let end = log.span()?.end;
+    Some(Interval::new(end - Micros::seconds(seconds), end + Micros(1)))
 }
 
 /// What can be seen of a projection, part by part. Row numbers and checkpoints, which cannot, are left out.
@@ -292,7 +322,8 @@ fn check(seed: u64, names: &[&'static str], happenings: usize, longest_storm: us
 }
 
 /// Writes a story in random pieces, with some logs lagging, and checks what is shown after each and once it has ended.
-fn check_entries(seed: u64, names: &[&'static str], entries: &[Entry], steps: usize) {
+/// Returns the kinds of the findings and of the episodes' signs that were shown meanwhile.
+fn check_entries(seed: u64, names: &[&'static str], entries: &[Entry], steps: usize) -> BTreeSet<String> {
     let pending_of = |&name: &&'static str| {
         let own = entries.iter().enumerate().filter(|(_, entry)| entry.log == name);
         Pending { name, entries: own.map(|(place, entry)| (place, entry.text.clone().into_bytes())).collect() }
@@ -300,7 +331,9 @@ fn check_entries(seed: u64, names: &[&'static str], entries: &[Entry], steps: us
     let mut pending: Vec<Pending> = names.iter().map(pending_of).collect();
     let mut random = Rng::with_seed(seed);
     let mut live = Live::of(names);
-    let mut watchers: [(Projector, View); 2] = std::array::from_fn(|_| (Projector::default(), plain_view(&live.last)));
+    // The first always shows the whole log, the second changes its view, and the third has a window that slides.
+    let mut watchers: [(Watcher, View); 3] = std::array::from_fn(|_| (Watcher::default(), plain_view(&live.last)));
+    let mut kinds = BTreeSet::new();
     let mut shown = Projection::default();
     let mut extended_steps = 0;
     let mut place = 0;
@@ -320,17 +353,19 @@ fn check_entries(seed: u64, names: &[&'static str], entries: &[Entry], steps: us
         if random.u8(..6) == 0 {
             watchers[1].1 = random_view(&extended, &mut random);
         }
-        for (index, (projector, view)) in watchers.iter_mut().enumerate() {
+        watchers[2].1.window = latest(&extended, 120);
+        for (index, (watcher, view)) in watchers.iter_mut().enumerate() {
             view.boot = view.boot.filter(|&boot| boot < extended.boots.len());
             let of = |log: &Arc<Log>| View { log: Same(log.clone()), ..view.clone() };
-            let projection = projector.project(&of(&extended), &mut |_| {}).unwrap();
-            let wanted = Projector::default().project(&of(&fresh), &mut |_| {}).unwrap();
-            if let Some(difference) = Facts::of(&projection).difference(&Facts::of(&wanted)) {
+            let (projection, facts) = watcher.look(&of(&extended));
+            let (_, wanted) = Watcher::default().look(&of(&fresh));
+            if let Some(difference) = facts.difference(&wanted) {
                 let asked = (&view.query.0.written, &view.showing, view.boot, view.window, view.listing);
                 panic!("seed {seed}, step {step}, {asked:?}: {difference}");
             }
             if index == 0 {
                 extended_steps += usize::from(projection.analysis.common_prefix(&shown.analysis) > 0);
+                kinds.extend(kinds_in(&projection.analysis));
                 shown = projection;
             }
         }
@@ -345,12 +380,19 @@ fn check_entries(seed: u64, names: &[&'static str], entries: &[Entry], steps: us
 
     live.has_ended = true;
     let [ended, _] = live.snapshots();
-    let [(mut projector, _), _] = watchers;
-    let projection = projector.project(&plain_view(&ended), &mut |_| {}).unwrap();
+    let projection = watchers[0].0.projector.project(&plain_view(&ended), &mut |_| {}).unwrap();
     let wanted = Projector::default().project(&plain_view(&loaded), &mut |_| {}).unwrap();
     if let Some(difference) = Facts::of_charts(&projection).difference(&Facts::of_charts(&wanted)) {
         panic!("seed {seed}, once ended: {difference}");
     }
+    kinds
+}
+
+/// The names of the variants that an analysis's findings and signs are of.
+fn kinds_in(analysis: &Analysis) -> Vec<String> {
+    let findings = analysis.findings.iter().map(|finding| format!("{:?}", finding.detail));
+    let signs = analysis.episodes.iter().flat_map(|episode| &episode.signs).map(|sign| format!("{:?}", sign.what));
+    findings.chain(signs).map(|shown| shown.chars().take_while(char::is_ascii_alphabetic).collect()).collect()
 }
 
 /// `KLOGSCOPE_TEST_SEEDS=10..500` tries others than the first two.
@@ -398,4 +440,30 @@ fn undated_first_lines_and_a_clock_that_is_set_back_are_extended_as_if_loaded_af
         entries.extend(story(seed + 1, &[SERVER], 300, 40).into_iter().skip(BOOT_LINES));
         check_entries(seed, &[SERVER], &entries, 50);
     }
+}
+
+/// Checks the scenes for each seed, and that between them they showed all that is `wanted`.
+fn check_scenes(names: &[&'static str], verbosity: Verbosity, wanted: &[&str]) {
+    let mut kinds = BTreeSet::new();
+    for seed in seeds() {
+        kinds.extend(check_entries(seed, names, &scenes(seed, names, 2, verbosity), 120));
+    }
+    assert!(wanted.iter().all(|&kind| kinds.contains(kind)), "{kinds:?}");
+}
+
+#[test]
+fn findings_and_episodes_from_traces_are_extended_as_if_loaded_afresh() {
+    let of_webhooks = ["WebhookFailing", "WebhookBeforeBackend", "WebhookSlow"];
+    let of_load = ["RequestTimeouts", "HeavyClient", "UnpaginatedList", "StorageStall", "Cause", "Stalls"];
+    check_scenes(&[SERVER], Verbosity::OnlyTraces, &[&of_webhooks[..], &of_load].concat());
+}
+
+#[test]
+fn findings_and_episodes_from_all_requests_are_extended_as_if_loaded_afresh() {
+    check_scenes(&[SERVER], Verbosity::AllRequests, &["RequestsFailing", "Traffic", "Slow"]);
+}
+
+#[test]
+fn findings_and_episodes_of_several_logs_are_extended_as_if_loaded_afresh() {
+    check_scenes(&[SERVER, PEER, AUDIT], Verbosity::AllRequests, &["StorageStall", "Traffic"]);
 }

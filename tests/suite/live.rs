@@ -5,7 +5,6 @@ use std::io::Write;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use klogscope::app::Effect;
 use klogscope::index::log::Log;
 use klogscope::load::{self, Options, Snapshots};
 use klogscope::source::argument::{Argument, OpenSettings};
@@ -113,58 +112,25 @@ fn the_view_sticks_to_the_end_until_the_user_moves() {
     assert_holds(&viewer.screen(), &["● live", "3 of "]);
 }
 
-/// The viewer on a large live log, just as it shows the rows of what was `added` and has yet to judge them.
-fn lagging_viewer(folder: &Folder, judged: &str, added: &str) -> Viewer {
-    let routine = line('I', 1.0, &"routine ".repeat(500)).repeat(1100);
-    let text = line('I', 0.0, "Version: v1.30.0") + &routine + judged;
+#[test]
+fn the_findings_of_a_large_log_come_with_its_rows() {
+    let folder = Folder::new();
+    let text = line('I', 0.0, "Version: v1.30.0") + &line('I', 1.0, &"routine ".repeat(500)).repeat(1100);
     let path = folder.write("api.log", &text);
     let mut snapshots = open(&path, true);
-    let loaded = wait_until(&mut snapshots, |log| !log.status.loading && log.event_count() == text.lines().count());
+    let loaded = wait_until(&mut snapshots, |log| !log.status.loading && log.event_count() == 1101);
     let mut viewer = Viewer::new(&[loaded], (140, 40));
-    append(&path, added);
-    let events = text.lines().count() + added.lines().count();
-    viewer.app.set_log(0, wait_until(&mut snapshots, |log| log.event_count() == events));
+    assert_holds(&viewer.screen(), &["Nothing in this log calls for attention"]);
+
+    append(&path, &line('E', 2.0, FULL));
+    viewer.app.set_log(0, wait_until(&mut snapshots, |log| log.event_count() == 1102));
     let deadline = Instant::now() + Duration::from_secs(60);
-    while viewer.browse().projection.log().event_count() < events {
+    while viewer.browse().projection.log().event_count() < 1102 {
         assert!(Instant::now() < deadline, "the snapshot was never shown");
         std::thread::yield_now();
         viewer.app.poll();
     }
-    viewer.draw();
-    viewer
-}
-
-#[test]
-fn the_findings_of_a_large_log_catch_up_with_its_rows() {
-    let folder = Folder::new();
-    let mut viewer = lagging_viewer(&folder, "", &line('E', 2.0, FULL));
-    viewer.rush("!");
-    assert_holds(&viewer.screen(), &["No finding up to 01:00:01, but newer", "No episode up to 01:00:01, but newer"]);
-    viewer.settle();
-    let analysis = &viewer.browse().projection.analysis;
-    assert_eq!(analysis.news(), None);
-    assert_eq!(column(&report_on(analysis)["findings"], "kind"), json!(["etcd-full"]));
-}
-
-#[test]
-fn a_copy_of_a_finding_that_lags_says_how_far_it_goes() {
-    let folder = Folder::new();
-    let mut viewer = lagging_viewer(&folder, &line('E', 2.0, FULL), &line('E', 3.0, FULL));
-    viewer.rush("f y");
-    let Some(Effect::Copy(copied)) = viewer.app.shared.effects.pop() else { panic!("nothing was copied") };
-    assert_holds(&copied, &["Judged up to 01:00:02"]);
-}
-
-#[test]
-fn a_note_is_judged_in_the_background_and_outlasts_quitting() {
-    let folder = Folder::new();
-    let mut viewer = lagging_viewer(&folder, "", &line('E', 2.0, FULL));
-    klogscope::viewer::note::write(&mut viewer.app, folder.0.path());
-    assert_eq!(viewer.app.shared.message.as_deref(), Some("Writing the note…"));
-    viewer.app.end_saves();
-    assert_holds(&fs::read_to_string(folder.path("klogscope-note.md")).unwrap(), &["### 1. ", FULL]);
-    viewer.settle();
-    assert_eq!(viewer.app.shared.message.as_deref(), Some("Wrote the note to klogscope-note.md"));
+    assert_eq!(column(&report_on(&viewer.browse().projection.analysis)["findings"], "kind"), json!(["etcd-full"]));
 }
 
 #[test]

@@ -24,7 +24,6 @@ mod forms;
 mod growing;
 mod inert_text;
 mod kubeadm;
-mod lagging;
 mod layers;
 mod legibility;
 mod limits;

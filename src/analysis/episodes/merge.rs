@@ -8,6 +8,13 @@ use crate::time::{Interval, Micros};
 
 /// A sign that lasts an hour and covers this share of the log is its background.
 const THROUGHOUT: f64 = 0.8;
+/// Signs merge across a tenth of the log's length, within these bounds.
+const LEAST_GAP: Micros = Micros::seconds(10);
+const GREATEST_GAP: Micros = Micros::seconds(300);
+
+pub fn gap_for(log_span: Interval) -> Micros {
+    Micros(log_span.duration().0 / 10).clamp(LEAST_GAP, GREATEST_GAP)
+}
 
 /// Worst first. What goes on throughout a long log is one episode, and does not swallow those that stand out of it.
 pub fn episodes(mut signs: Vec<Sign>, log_span: Interval, gap: Micros) -> Vec<Episode> {

@@ -1,15 +1,21 @@
 //! The signs that requests give: more failures, refusals, slowness or traffic than is usual.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use strum::VariantArray;
 
 use super::baseline::{Baseline, Point};
-use super::series::{Classifier, Series, Signal};
+use super::classifier::{Classifier, Signal};
+use super::counter::{Counted, Counter};
+use super::merge;
+use super::series::Series;
 use super::stretches::{self, Burst};
 use super::tally::Tally;
+use crate::analysis::{boot_changes, growth};
 use crate::index::episodes::{Sign, What};
 use crate::index::log::Log;
+use crate::index::running::Running;
 use crate::index::traffic::Population;
 use crate::time::{Interval, Micros};
 
@@ -50,32 +56,65 @@ fn shares(signal: Signal, population: Population) -> Option<Shares> {
     }
 }
 
-pub fn signs(log: &Log, gap: Micros) -> Vec<Sign> {
-    let classifier = Classifier::of(log);
-    let series = Series::of(log, &classifier);
+/// The signs of one snapshot. They rest on no analysis, so they can be worked out beside one.
+#[derive(Default)]
+pub struct RequestSigns {
+    pub signs: Vec<Sign>,
+    log: Arc<Log>,
+    classifier: Classifier,
+    series: Running<Series>,
+    counted: Vec<Arc<Counted>>,
+}
+
+impl RequestSigns {
+    /// The signs of a later snapshot. Only new requests are counted, but all slots are held against the new baseline.
+    pub fn extended(&self, log: &Arc<Log>) -> Self {
+        let mut common = growth::extend(log, &self.log);
+        let classifier = self.classifier.extended(log, common);
+        if !classifier.agrees_with(&self.classifier) {
+            common = 0;
+        }
+        if common > 0
+            && let Some(time) = boot_changes::first_by(log, &self.log, boot_changes::change_of_readiness)
+        {
+            common = common.min(log.all_earlier_until(time));
+        }
+        let series =
+            self.series.extended(log, common, Series::default(), |series, slice| series.add_slice(slice, &classifier));
+        let mut counter = Counter { log, classifier: &classifier, earlier: &self.counted, common, counted: Vec::new() };
+        let signs = signs(&series.total, &mut counter);
+        let counted = counter.counted;
+        Self { signs, log: log.clone(), classifier, series, counted }
+    }
+}
+
+fn signs(series: &Series, counter: &mut Counter<'_>) -> Vec<Sign> {
+    let population = counter.classifier.population;
+    let gap = merge::gap_for(counter.log.span().unwrap_or_default());
     let seconds = series.seconds();
     let mut signs = Vec::new();
     for &signal in Signal::VARIANTS {
         // Traces show no traffic but the slow.
-        if classifier.population == Population::Slow && signal != Signal::Slow {
+        if population == Population::Slow && signal != Signal::Slow {
             continue;
         }
-        let shares = shares(signal, classifier.population);
+        if series.slots.iter().all(|slot| slot.counts[signal] == 0) {
+            continue;
+        }
+        let shares = shares(signal, population);
         let points = series.slots.iter().zip(&seconds).map(|(slot, &seconds)| Point {
             time: slot.span.start,
             count: slot.counts[signal].into(),
             exposure: if shares.is_some() { slot.counts[Signal::Traffic].into() } else { seconds },
         });
-        let search = Search { log, classifier: &classifier, series: &series, signal, points: points.collect(), gap };
-        signs.extend(search.signs(shares));
+        let search = Search { series, signal, points: points.collect(), gap };
+        signs.extend(search.signs(shares, counter));
     }
     signs
 }
 
 /// The search for one signal. It has a point for each slot.
 struct Search<'a> {
-    log: &'a Log,
-    classifier: &'a Classifier,
     series: &'a Series,
     signal: Signal,
     points: Vec<Point>,
@@ -83,7 +122,7 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    fn signs(&self, shares: Option<Shares>) -> Vec<Sign> {
+    fn signs(&self, shares: Option<Shares>, counter: &mut Counter<'_>) -> Vec<Sign> {
         let quantile = if shares.is_some() { SHARE_QUANTILE } else { RATE_QUANTILE };
         let Some(baseline) = Baseline::of(&self.points, quantile) else { return Vec::new() };
         let mut bursts = self.bursts(baseline, shares.map_or(0.0, |shares| shares.notable));
@@ -94,7 +133,7 @@ impl Search<'_> {
         }
         // Traffic that surges by the clock, and harms nothing, is part of the baseline.
         bursts.retain(|burst| !(burst.is_recurring && self.signal == Signal::Traffic));
-        bursts.into_iter().filter_map(|burst| self.sign(burst, baseline)).collect()
+        bursts.into_iter().filter_map(|burst| self.sign(burst, baseline, counter)).collect()
     }
 
     fn bursts(&self, baseline: Baseline, notable: f64) -> Vec<Burst> {
@@ -137,20 +176,21 @@ impl Search<'_> {
     }
 
     /// Looks at the requests of a burst, to say whose they were and what they got.
-    fn sign(&self, burst: Burst, baseline: Baseline) -> Option<Sign> {
-        let mut tally = self.tally(burst.span)?;
+    fn sign(&self, burst: Burst, baseline: Baseline, counter: &mut Counter<'_>) -> Option<Sign> {
+        let log = counter.log;
+        let mut tally = self.tally(burst.span, counter)?;
         let usual_count = |span: Interval| baseline.rate * span.duration().as_seconds();
         let culprit_of = |tally: &Tally| match self.signal {
-            Signal::Traffic => tally.sender_of(self.log, tally.count as f64 - usual_count(tally.span)),
-            Signal::Throttled | Signal::Denied => tally.sender_of(self.log, tally.count as f64),
-            Signal::Failed | Signal::Slow => tally.lone_sufferer(self.log),
+            Signal::Traffic => tally.sender_of(log, tally.count as f64 - usual_count(tally.span)),
+            Signal::Throttled | Signal::Denied => tally.sender_of(log, tally.count as f64),
+            Signal::Failed | Signal::Slow => tally.lone_sufferer(log),
         };
         // The edges of a surge are blurred by the usual traffic, and its sender's requests show them better.
         if self.signal == Signal::Traffic
             && let Some((_, own_span)) = culprit_of(&tally)
             && own_span.duration() >= SHORTEST_SURGE
         {
-            tally = self.tally(own_span)?;
+            tally = self.tally(own_span, counter)?;
         }
         let culprit = culprit_of(&tally).map(|(culprit, _)| culprit);
         let what = match self.signal {
@@ -158,18 +198,18 @@ impl Search<'_> {
             Signal::Failed => What::Failed { code: tally.only_code() },
             Signal::Throttled => What::Throttled,
             Signal::Denied => What::Denied { code: tally.only_code() },
-            Signal::Slow => What::Slow(tally.slowness(self.classifier)),
+            Signal::Slow => What::Slow(tally.slowness(counter.classifier)),
         };
         Some(Sign { span: tally.span, count: tally.count, what, culprit, is_recurring: burst.is_recurring })
     }
 
-    fn tally(&self, span: Interval) -> Option<Tally> {
+    fn tally(&self, span: Interval, counter: &mut Counter<'_>) -> Option<Arc<Tally>> {
         let slots = &self.series.slots;
         let first = slots.partition_point(|slot| slot.span.end < span.start);
         let mut all = slots.get(first)?.clone();
         for slot in slots[first + 1..].iter().take_while(|slot| slot.span.start <= span.end) {
             all.add(slot);
         }
-        Tally::of(self.log, self.classifier, self.signal, all.positions, span)
+        counter.tally(self.signal, span, all.positions.start as usize..all.positions.end as usize)
     }
 }

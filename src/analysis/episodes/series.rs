@@ -2,39 +2,17 @@
 
 use std::ops::Range;
 
-use enum_map::{Enum, EnumMap};
-use foldhash::HashMap;
+use enum_map::EnumMap;
 
+use super::classifier::{Classifier, Signal};
 use crate::analysis::coverage::LONGEST_SILENCE;
-use crate::analysis::traffic::{self, Finished};
-use crate::base::names::Name;
-use crate::index::log::Log;
+use crate::analysis::traffic;
+use crate::index::slice::Slice;
 use crate::index::traffic::Population;
-use crate::parse::verb::Verb;
 use crate::time::{Interval, Micros, Time};
 
-/// Slots are widened to keep their number below this.
-const MOST_SLOTS: usize = 1 << 16;
-/// About this many requests give the usual latencies.
-const SAMPLED: usize = 20_000;
-/// A request is slow at this many times its verb's median, within the bounds below.
-const SLOW_FACTOR: i64 = 10;
-const NEVER_SLOW: Micros = Micros::millis(250);
-/// Kubernetes's own objectives are 1 s for one object and 5 s for a list within a namespace.
-const ALWAYS_SLOW: Micros = Micros::SECOND;
-const ALWAYS_SLOW_LIST: Micros = Micros::seconds(5);
-/// A boot's failures are excused until it is ready, for this long at most.
-const LONGEST_START: Micros = Micros::seconds(60);
-
-/// What is counted of requests.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Enum, strum::VariantArray)]
-pub enum Signal {
-    Traffic,
-    Failed,
-    Throttled,
-    Denied,
-    Slow,
-}
+/// Slots are widened to keep their number within this.
+const MOST_SLOTS: usize = 1 << 15;
 
 /// The requests that ended in one slot of time.
 #[derive(Clone, Debug)]
@@ -42,7 +20,7 @@ pub struct Slot {
     /// From its first event to its last.
     pub span: Interval,
     /// Its events are among these positions.
-    pub positions: Range<usize>,
+    pub positions: Range<u32>,
     pub counts: EnumMap<Signal, u32>,
 }
 
@@ -58,141 +36,69 @@ impl Slot {
     }
 }
 
-/// Says which signals a request counts for.
-pub struct Classifier {
-    pub population: Population,
-    /// The median latency of each verb.
-    usual: HashMap<Verb, Micros>,
-    /// The resources of health probes.
-    probes: Vec<Name>,
-    /// The times in which a server was starting, in order.
-    starts: Vec<Interval>,
-}
-
-impl Classifier {
-    pub fn of(log: &Log) -> Self {
-        let traffic = traffic::of(log);
-        let stride = traffic.counted.count() / SAMPLED + 1;
-        let mut latencies: HashMap<Verb, Vec<Micros>> = HashMap::default();
-        for position in traffic.counted.members().step_by(stride) {
-            let event = log.event(log.at(position));
-            if let (Some(profile), Some(latency)) = (log.profile(&event), event.duration()) {
-                latencies.entry(profile.verb).or_default().push(latency);
-            }
-        }
-        let starts = log.boots.iter().filter_map(|boot| {
-            let (ready, _) = boot.ready?;
-            Some(Interval::new(boot.span.start, ready.time.min(boot.span.start + LONGEST_START)))
-        });
-        Self {
-            population: traffic.population,
-            usual: latencies.into_iter().map(|(verb, mut latencies)| (verb, median(&mut latencies))).collect(),
-            probes: probes(log),
-            starts: Interval::merged(starts),
-        }
-    }
-
-    /// The median latency of a verb, where the log shows more than its slow requests.
-    pub fn usual(&self, verb: Verb) -> Option<Micros> {
-        self.usual.get(&verb).copied().filter(|_| self.population == Population::All)
-    }
-
-    /// All zero for a request that tells nothing: a probe, one during a boot, or a watch that ran its course.
-    #[inline(always)]
-    pub fn counts(&self, request: &Finished<'_>) -> EnumMap<Signal, u32> {
-        let profile = request.profile;
-        let mut counts = EnumMap::default();
-        if self.probes.contains(&profile.resource) || self.is_starting(request.time) {
-            return counts;
-        }
-        let is_denied = matches!(profile.code, Some(401 | 403));
-        let is_refused = is_denied || profile.is_failure();
-        counts[Signal::Traffic] = u32::from(request.latency.is_some() || is_refused);
-        counts[Signal::Failed] = u32::from(profile.is_server_error());
-        counts[Signal::Throttled] = u32::from(profile.is_throttled());
-        counts[Signal::Denied] = u32::from(is_denied);
-        counts[Signal::Slow] = u32::from(request.latency.is_some_and(|latency| self.is_slow(profile.verb, latency)));
-        counts
-    }
-
-    #[inline]
-    fn is_starting(&self, time: Time) -> bool {
-        if self.starts.last().is_none_or(|last| last.end < time) {
-            return false;
-        }
-        Interval::new(time, time).touches_any(&self.starts)
-    }
-
-    #[inline]
-    fn is_slow(&self, verb: Verb, latency: Micros) -> bool {
-        if latency < NEVER_SLOW {
-            return false;
-        }
-        let always = if verb == Verb::List { ALWAYS_SLOW_LIST } else { ALWAYS_SLOW };
-        latency >= always || self.usual(verb).is_none_or(|usual| latency.0 >= usual.0 * SLOW_FACTOR)
-    }
-}
-
-pub fn median(values: &mut [Micros]) -> Micros {
-    if values.is_empty() { Micros::ZERO } else { *values.select_nth_unstable(values.len() / 2).1 }
-}
-
-fn probes(log: &Log) -> Vec<Name> {
-    let resources: foldhash::HashSet<Name> = log.profiles.iter().map(|profile| profile.resource).collect();
-    resources.into_iter().filter(|&resource| traffic::is_probe(&log.name(resource))).collect()
-}
-
-/// The slots in which anything happened, in order of time. Empty time takes no room.
+/// The slots in which anything happened, in order of time. Empty time takes no room. They are the same however
+/// the log is divided into slices.
+#[derive(Clone)]
 pub struct Series {
     pub slots: Vec<Slot>,
     width: Micros,
+    /// How many of the first slots are known to be in order, and each of another time.
+    tidied: usize,
     /// The times that belong in the last slot, which spares most requests a division.
     last_times: Range<Time>,
+    /// The second of the last line that marked time.
+    marked: Range<Time>,
+}
+
+impl Default for Series {
+    fn default() -> Self {
+        let no_times = || Time(0)..Time(0);
+        Self { slots: Vec::new(), width: Micros::SECOND, tidied: 0, last_times: no_times(), marked: no_times() }
+    }
 }
 
 impl Series {
-    pub fn of(log: &Log, classifier: &Classifier) -> Self {
-        let mut series = Self { slots: Vec::new(), width: Micros::SECOND, last_times: Time(0)..Time(0) };
-        for request in traffic::requests(log) {
-            series.add(request.time, request.position, classifier.counts(&request));
+    pub fn add_slice(&mut self, slice: Slice<'_>, classifier: &Classifier) {
+        for request in traffic::requests_in(slice) {
+            self.add(request.time, request.position, classifier.counts(&request));
         }
         // Traces are too few to tell a calm hour from a missing one, so every line marks time.
-        if classifier.population == Population::Slow && !series.slots.is_empty() {
-            series.mark_time(log);
+        if classifier.population == Population::Slow {
+            self.mark_time(slice);
         }
-        series.tidy();
-        series
+        self.fit();
     }
 
     /// The seconds that each slot stands for, which are those since the one before it.
     pub fn seconds(&self) -> Vec<f64> {
+        let longest = LONGEST_SILENCE.max(self.width);
         let mut seconds = Vec::with_capacity(self.slots.len());
         let mut previous = None;
         for slot in &self.slots {
-            let number = slot.span.start.0.div_euclid(self.width.0);
-            let passed = self.width.as_seconds() * previous.map_or(1, |previous| number - previous) as f64;
-            seconds.push(passed.min(LONGEST_SILENCE.max(self.width).as_seconds()));
-            previous = Some(number);
+            let start = times_around(slot.span.start, self.width).start;
+            let passed = previous.map_or(self.width, |previous| start - previous);
+            seconds.push(passed.min(longest).as_seconds());
+            previous = Some(start);
         }
         seconds
     }
 
     /// Adds a slot for each second that has a line.
-    fn mark_time(&mut self, log: &Log) {
-        let mut marked = Time(0)..Time(0);
-        for position in 0..log.event_count() {
+    fn mark_time(&mut self, slice: Slice<'_>) {
+        let log = slice.log;
+        for position in slice.start..slice.end {
             if let Some(time) = log.event(log.at(position)).own_time()
-                && !marked.contains(&time)
+                && !self.marked.contains(&time)
             {
                 self.add(time, position, EnumMap::default());
-                let second = time - Micros(time.0.rem_euclid(Micros::SECOND.0));
-                marked = second..second + Micros::SECOND;
+                self.marked = times_around(time, Micros::SECOND);
             }
         }
     }
 
     #[inline(always)]
     fn add(&mut self, time: Time, position: usize, counts: EnumMap<Signal, u32>) {
+        let position = position as u32;
         let slot = Slot { span: Interval::new(time, time), positions: position..position + 1, counts };
         match self.slots.last_mut() {
             Some(last) if self.last_times.contains(&time) => last.add(&slot),
@@ -201,34 +107,48 @@ impl Series {
     }
 
     fn push(&mut self, slot: Slot) {
+        self.last_times = times_around(slot.span.start, self.width);
         self.slots.push(slot);
-        if self.slots.len() == MOST_SLOTS {
-            self.tidy();
-            while self.slots.len() > MOST_SLOTS / 2 {
-                self.width = self.width + self.width;
-                self.tidy();
-            }
-        }
-        if let Some(last) = self.slots.last() {
-            let start = last.span.start - Micros(last.span.start.0.rem_euclid(self.width.0));
-            self.last_times = start..start + self.width;
+        if self.slots.len() == 2 * MOST_SLOTS {
+            self.fit();
         }
     }
 
-    /// Puts the slots in order, and joins those of the same time.
+    /// Tidies the slots, and widens them until they are few enough.
+    fn fit(&mut self) {
+        self.tidy();
+        while self.slots.len() > MOST_SLOTS {
+            self.width = self.width + self.width;
+            self.tidied = 0;
+            self.tidy();
+        }
+        if let Some(last) = self.slots.last() {
+            self.last_times = times_around(last.span.start, self.width);
+        }
+    }
+
+    /// Puts the new slots in order among the others, and joins those of the same time.
     fn tidy(&mut self) {
-        self.slots.sort_by_key(|slot| slot.span.start);
-        self.slots.dedup_by(|later, earlier| {
-            let is_same = share_slot(earlier, later, self.width);
+        let (tidy, new) = self.slots.split_at(self.tidied);
+        let Some(earliest) = new.iter().map(|slot| slot.span.start).min() else { return };
+        let first_time = times_around(earliest, self.width).start;
+        let mut later = self.slots.split_off(tidy.partition_point(|slot| slot.span.start < first_time));
+        later.sort_by_key(|slot| slot.span.start);
+        later.dedup_by(|slot, earlier| {
+            let is_same = times_around(earlier.span.start, self.width).contains(&slot.span.start);
             if is_same {
-                earlier.add(later);
+                earlier.add(slot);
             }
             is_same
         });
+        self.slots.append(&mut later);
+        self.tidied = self.slots.len();
     }
 }
 
+/// The times that share a slot of some width with this one.
 #[inline]
-fn share_slot(one: &Slot, other: &Slot, width: Micros) -> bool {
-    one.span.start.0.div_euclid(width.0) == other.span.start.0.div_euclid(width.0)
+fn times_around(time: Time, width: Micros) -> Range<Time> {
+    let start = time - Micros(time.0.rem_euclid(width.0));
+    start..start + width
 }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::baseline::Point;
+use crate::index::episodes::{Sign, What};
 use crate::time::{Interval, Micros};
 
 /// A stretch is over when this long has added nothing to the evidence for it.
@@ -82,6 +83,13 @@ pub struct Burst {
     pub count: usize,
     /// It stands for many that were much alike.
     pub is_recurring: bool,
+}
+
+impl Burst {
+    /// The sign that it is, with no sender to blame.
+    pub fn sign(self, what: What) -> Sign {
+        Sign { span: self.span, count: self.count, what, culprit: None, is_recurring: self.is_recurring }
+    }
 }
 
 /// Where bursts, which are in order, keep coming, one stands for them all, beside those that are far larger.

@@ -1,11 +1,11 @@
 //! Who sent the requests of a sign, what they asked for and what they got.
 
 use std::hash::Hash;
-use std::ops::Range;
 
 use foldhash::HashMap;
 
-use super::series::{Classifier, Signal, median};
+use super::classifier::{Classifier, Signal};
+use crate::analysis::latencies::Latencies;
 use crate::analysis::traffic;
 use crate::base::names::Name;
 use crate::index::episodes::{Culprit, Slowness};
@@ -26,33 +26,20 @@ struct Share {
     span: Interval,
 }
 
-/// The requests within a span that count for a signal.
-pub struct Tally {
-    pub count: usize,
-    /// From the first of them to the last.
-    pub span: Interval,
-    /// All requests within the span, whether they count or not.
-    traffic: HashMap<Profile, usize>,
-    by_profile: HashMap<Profile, Share>,
+/// The requests within a span, while they are counted.
+#[derive(Clone, Default)]
+pub struct Counts {
+    /// All of a profile's requests, and those that count for the signal. Ids are far quicker to hash than profiles.
+    by_id: HashMap<ProfileId, (usize, Option<Share>)>,
     /// Kept for slow requests only.
-    latencies: Vec<Micros>,
+    latencies: Latencies,
 }
 
-impl Tally {
-    /// `None` if there are no such requests.
-    pub fn of(
-        log: &Log,
-        classifier: &Classifier,
-        signal: Signal,
-        positions: Range<usize>,
-        span: Interval,
-    ) -> Option<Self> {
-        // Ids are far quicker to hash than the profiles that they stand for.
-        let mut by_id: HashMap<ProfileId, (usize, Option<Share>)> = HashMap::default();
-        let mut latencies = Vec::new();
-        for request in traffic::requests_in(Slice::of(log, positions)).filter(|request| span.contains(request.time)) {
+impl Counts {
+    pub fn add(&mut self, slice: Slice<'_>, classifier: &Classifier, signal: Signal, span: Interval) {
+        for request in traffic::requests_in(slice).filter(|request| span.contains(request.time)) {
             let counts = classifier.counts(&request);
-            let (sent, share) = by_id.entry(request.profile_id).or_default();
+            let (sent, share) = self.by_id.entry(request.profile_id).or_default();
             *sent += counts[Signal::Traffic] as usize;
             if counts[signal] == 0 {
                 continue;
@@ -62,12 +49,30 @@ impl Tally {
             share.count += 1;
             share.span = share.span.hull(instant);
             if signal == Signal::Slow {
-                latencies.push(request.latency.unwrap_or_default());
+                self.latencies.add(request.latency.unwrap_or_default());
             }
         }
+    }
+}
+
+/// The requests within a span that count for a signal.
+pub struct Tally {
+    pub count: usize,
+    /// From the first of them to the last.
+    pub span: Interval,
+    /// All requests within the span, whether they count or not.
+    traffic: HashMap<Profile, usize>,
+    by_profile: HashMap<Profile, Share>,
+    /// Known for slow requests only.
+    median_latency: Micros,
+}
+
+impl Tally {
+    /// `None` if there are no such requests.
+    pub fn of(log: &Log, counts: &Counts) -> Option<Self> {
         let mut traffic = HashMap::default();
         let mut by_profile = HashMap::default();
-        for (id, (sent, share)) in by_id {
+        for (&id, &(sent, share)) in &counts.by_id {
             let profile = *log.profiles.get(id)?;
             traffic.insert(profile, sent);
             if let Some(share) = share {
@@ -75,7 +80,9 @@ impl Tally {
             }
         }
         let span = by_profile.values().map(|share| share.span).reduce(Interval::hull)?;
-        Some(Self { count: by_profile.values().map(|share| share.count).sum(), span, traffic, by_profile, latencies })
+        let count = by_profile.values().map(|share| share.count).sum();
+        let median_latency = counts.latencies.percentiles().map_or(Micros::ZERO, |percentiles| percentiles.p50);
+        Some(Self { count, span, traffic, by_profile, median_latency })
     }
 
     /// The user, or else the client, that sent nearly as many requests as need explaining, and when it did.
@@ -121,11 +128,11 @@ impl Tally {
         self.leader(|_| true, |profile| profile.code, self.count as f64)?
     }
 
-    pub fn slowness(&mut self, classifier: &Classifier) -> Slowness {
+    pub fn slowness(&self, classifier: &Classifier) -> Slowness {
         let by_verb = self.sums(|_| true, |profile| profile.verb);
         let commonest = by_verb.iter().max_by_key(|&(verb, count)| (count, verb));
         Slowness {
-            median: median(&mut self.latencies),
+            median: self.median_latency,
             usual: commonest.and_then(|(&verb, _)| classifier.usual(verb)),
             only_writes: by_verb.keys().all(|verb| verb.is_write()),
         }

@@ -3,9 +3,8 @@
 use std::sync::Arc;
 
 use super::rank::{Found, Impact};
+use super::sums::Sums;
 use crate::analysis::measures::Measures;
-use crate::parse::request::Origin;
-use crate::time::Micros;
 
 /// A server that served requests at a verbosity at which it traces none.
 #[derive(Clone, Debug)]
@@ -15,13 +14,11 @@ pub struct HiddenTraces {
     pub audit_log_would_help: bool,
 }
 
-pub fn hidden_traces(measures: &Measures) -> Option<Found<HiddenTraces>> {
+pub fn hidden_traces(measures: &Measures, sums: &Sums) -> Option<Found<HiddenTraces>> {
     let mut boots = measures.scope.boots().map(|(_, boot)| boot);
     let boot = boots.find(|boot| boot.hides_traces() && (boot.serving.is_some() || boot.ready.is_some()))?;
     let version = boot.version.clone()?;
-    let audit_shows_time =
-        measures.requests().any(|request| request.origin == Origin::Audit && request.split.known() > Micros::ZERO);
-    if audit_shows_time {
+    if sums.slow_requests.has_audited_split() {
         return None;
     }
     let has_audit_log = measures.log().has_audit_events();

@@ -4,13 +4,12 @@ use std::cmp::Reverse;
 
 use foldhash::HashMap;
 
-use super::rank::{EVIDENCE, Found, Impact, greatest};
+use super::rank::{Found, Impact, greatest};
+use super::sums::Sums;
+use super::sums::slow_requests::Slowest;
 use crate::analysis::measures::Measures;
 use crate::analysis::sender::{self, OWN_CLIENT};
-use crate::analysis::traffic::{self, Finished};
 use crate::base::names::Name;
-use crate::parse::request::Origin;
-use crate::parse::split::TimeUse;
 use crate::store::id::EventId;
 use crate::time::{Interval, Micros};
 use crate::track::request::Request;
@@ -23,10 +22,6 @@ const MANY_REQUESTS: usize = 1000;
 const HIGH_RATE: f64 = 5.0;
 /// The least time in all that makes one client's unpaginated lists of a resource worth changing.
 const COSTLY_LISTS: Micros = Micros::seconds(3);
-/// How many requests either side of one are checked for overlap with it.
-const NEIGHBOURS: usize = 8;
-/// A timeout is logged this soon after the wait that caused it.
-const TIMEOUT_DELAY: Micros = Micros::millis(100);
 
 /// A client with over half of some requests.
 #[derive(Clone, Debug)]
@@ -66,38 +61,8 @@ pub struct Timeouts {
     pub in_stalls: usize,
 }
 
-/// Whether neither a stall nor a webhook is seen to have held up a slow request.
-fn is_unexplained(measures: &Measures, index: usize) -> bool {
-    if measures.stalls.of_request(index).is_some() {
-        return false;
-    }
-    let request = measures.request(index);
-    // An audit event may record a failed call without saying how long it took.
-    let met_failing_webhook = request.origin == Origin::Audit && measures.log().event(request.event).reports_webhook();
-    !request.is_mostly_webhook() && !met_failing_webhook
-}
-
-/// The slow requests that say something about their client, as no stall or webhook held them up.
-pub fn unheld_requests(measures: &Measures) -> Vec<usize> {
-    let is_unheld = |&index: &usize| is_unexplained(measures, index) && measures.sender(index) != Name::NONE;
-    let mut unheld: Vec<usize> = (0..measures.rows.len()).filter(is_unheld).collect();
-    if measures.requests().all(|request| request.duration() == request.time(TimeUse::Unknown)) {
-        // No request shows where its time went, so a stall cannot be ruled out.
-        unheld.retain(|&index| !overlaps_another_client(measures, index));
-    }
-    unheld
-}
-
-fn overlaps_another_client(measures: &Measures, index: usize) -> bool {
-    let request = measures.request(index);
-    let nearby = index.saturating_sub(NEIGHBOURS)..measures.rows.len().min(index + NEIGHBOURS + 1);
-    let sender = measures.sender(index);
-    let mut overlapping = nearby.filter(|&other| measures.request(other).span.touches(request.span));
-    overlapping.any(|other| measures.sender(other) != sender)
-}
-
-pub fn heavy_client(measures: &Measures, unheld: &[usize]) -> Option<Found<HeavyClient>> {
-    slow_client(measures, unheld).or_else(|| busy_client(measures))
+pub fn heavy_client(measures: &Measures, sums: &Sums) -> Option<Found<HeavyClient>> {
+    slow_client(measures, sums).or_else(|| busy_client(measures, sums))
 }
 
 /// One client's part of some requests.
@@ -122,101 +87,61 @@ fn dominant(measures: &Measures, clients: impl Iterator<Item = (Name, usize)>, l
     Some(Share { client, count, total })
 }
 
-fn slow_client(measures: &Measures, unheld: &[usize]) -> Option<Found<HeavyClient>> {
-    if unheld.len() < MANY_SLOW {
-        return None;
-    }
-    let all_slow = measures.rows.len();
-    let unexplained = (0..all_slow).filter(|&index| is_unexplained(measures, index));
-    let clients = unexplained.map(|index| (measures.sender(index), 1));
-    let Share { client, count, total } = dominant(measures, clients, MANY_SLOW)?;
-    let own = unheld.iter().copied().filter(|&index| measures.sender(index) == client);
-    let slowest = measures.slowest(own, EVIDENCE);
-    if slowest.len() < MANY_SLOW {
-        return None;
-    }
-    let among = Population::Slow { slowest: measures.request(slowest[0] as usize), all_slow };
-    let evidence = slowest.iter().map(|&index| measures.request(index as usize).event);
-    Some(Found::new(HeavyClient { client, count, total, among }, Impact::Degraded, evidence))
+fn events_of<'a>(measures: &'a Measures, slowest: &'a Slowest) -> impl Iterator<Item = EventId> + 'a {
+    slowest.items().iter().map(|&(_, index)| measures.request(index as usize).event)
 }
 
-/// Only `-v=3` and audit logs show every request.
-fn busy_client(measures: &Measures) -> Option<Found<HeavyClient>> {
-    let log = measures.log();
-    if !log.shows_all_requests() || traffic::of(log).counted.count() < MANY_REQUESTS {
+fn slow_client(measures: &Measures, sums: &Sums) -> Option<Found<HeavyClient>> {
+    let unexplained = &sums.slow_requests.senders().unexplained;
+    let clients = unexplained.iter().map(|(&sender, requests)| (sender, requests.count));
+    let Share { client, count, total } = dominant(measures, clients, MANY_SLOW)?;
+    let slowest = &unexplained.get(&client)?.slowest;
+    if slowest.items().len() < MANY_SLOW {
         return None;
     }
-    let senders = sender::of_each_profile(log);
-    let requests = || traffic::requests(log).filter(|request| measures.scope.covers(request.id));
-    // For each profile, how many requests it has and the time that they span.
-    let mut by_profile: Vec<Option<(usize, Interval)>> = vec![None; senders.len()];
-    for request in requests() {
-        let instant = Interval::new(request.time, request.time);
-        let (count, span) = by_profile[request.profile_id.as_index()].get_or_insert((0, instant));
-        *count += 1;
-        *span = span.hull(instant);
+    let (_, index) = slowest.items()[0];
+    let among = Population::Slow { slowest: measures.request(index as usize), all_slow: measures.rows.len() };
+    Some(Found::new(HeavyClient { client, count, total, among }, Impact::Degraded, events_of(measures, slowest)))
+}
+
+fn busy_client(measures: &Measures, sums: &Sums) -> Option<Found<HeavyClient>> {
+    let log = measures.log();
+    let mut named = Vec::new();
+    for (&(user, client), sent) in &sums.traffic.all().sent {
+        named.extend(sender::of(log, user, client).known().map(|sender| (sender, sent)));
     }
-    let named = || {
-        let sent = senders.iter().zip(&by_profile).filter_map(|(sender, sent)| sender.known().zip(*sent));
-        sent.map(|(sender, (count, span))| (sender, count, span))
-    };
     let Share { client, count, total } =
-        dominant(measures, named().map(|(sender, count, _)| (sender, count)), MANY_REQUESTS)?;
-    let own_spans = named().filter(|&(sender, ..)| sender == client).map(|(.., span)| span);
-    let within = own_spans.reduce(Interval::hull)?.duration();
+        dominant(measures, named.iter().map(|&(sender, sent)| (sender, sent.count)), MANY_REQUESTS)?;
+    named.retain(|&(sender, _)| sender == client);
+    let within = named.iter().map(|(_, sent)| sent.span).reduce(Interval::hull)?.duration();
     if (count as f64) < HIGH_RATE * within.as_seconds() {
         return None;
     }
     // A busy client is a problem only if the server is seen to suffer.
     let impact = if measures.rows.len() >= MANY_SLOW { Impact::Degraded } else { Impact::Hint };
     let heavy = HeavyClient { client, count, total, among: Population::All { within } };
-    let is_own = |request: &Finished<'_>| senders[request.profile_id.as_index()] == client;
-    Some(Found::new(heavy, impact, requests().filter(is_own).map(|request| request.id)))
+    let mut first: Vec<u32> = named.iter().flat_map(|(_, sent)| &sent.first).copied().collect();
+    first.sort_unstable();
+    Some(Found::new(heavy, impact, first.into_iter().map(|position| log.at(position as usize))))
 }
 
-pub fn unpaginated_lists(measures: &Measures, unheld: &[usize]) -> Vec<Found<UnpaginatedLists>> {
-    let mut lists: HashMap<(Name, Name), Vec<usize>> = HashMap::default();
-    for &index in unheld {
-        let request = measures.request(index);
-        if request.unpaginated {
-            lists.entry((measures.sender(index), request.resource)).or_default().push(index);
-        }
-    }
-    lists.retain(|&(client, _), indexes| {
-        let total: Micros = indexes.iter().map(|&index| measures.request(index).duration()).sum();
-        total >= COSTLY_LISTS && *measures.log().name(client) != *OWN_CLIENT
-    });
-    let worst = greatest(lists, |(_, indexes)| (indexes.len(), Reverse(indexes[0])));
+pub fn unpaginated_lists(measures: &Measures, sums: &Sums) -> Vec<Found<UnpaginatedLists>> {
+    let all = sums.slow_requests.senders().lists.iter();
+    let costly =
+        all.filter(|&(&(client, _), lists)| lists.total >= COSTLY_LISTS && *measures.log().name(client) != *OWN_CLIENT);
     let mut found = Vec::new();
-    for ((client, resource), indexes) in worst {
-        let slowest = measures.slowest(indexes.iter().copied(), EVIDENCE);
-        let longest = measures.request(slowest[0] as usize).duration();
-        let evidence = slowest.iter().map(|&index| measures.request(index as usize).event);
-        let detail = UnpaginatedLists { client, resource, count: indexes.len(), longest };
-        found.push(Found::new(detail, Impact::Degraded, evidence));
+    for (&(client, resource), lists) in greatest(costly, |(_, lists)| (lists.count, Reverse(lists.first))) {
+        let (Reverse(longest), _) = lists.slowest.items()[0];
+        let detail = UnpaginatedLists { client, resource, count: lists.count, longest };
+        found.push(Found::new(detail, Impact::Degraded, events_of(measures, &lists.slowest)));
     }
     found
 }
 
-pub fn timeouts(measures: &Measures) -> Option<Found<Timeouts>> {
-    let mut cited: Vec<EventId> = Vec::new();
-    let mut count = 0;
-    let mut in_stalls = 0;
-    for source in measures.log().apiservers() {
-        for at in source.index.timeouts.iter() {
-            let id = source.event_id(at.ordinal as usize);
-            if measures.troubles.is_lone_symptom(measures.log(), id) {
-                let stalls = measures.stalls.overlapping(Interval::new(at.time - TIMEOUT_DELAY, at.time));
-                in_stalls += usize::from(!stalls.is_empty());
-                count += 1;
-                if cited.len() < EVIDENCE {
-                    cited.push(id);
-                }
-            }
-        }
-    }
-    if count == 0 {
+pub fn timeouts(measures: &Measures, sums: &Sums) -> Option<Found<Timeouts>> {
+    let lone = sums.timeouts.lone();
+    if lone.count == 0 {
         return None;
     }
-    Some(Found::new(Timeouts { count, in_stalls }, Impact::CostTime, cited))
+    Some(Found::new(Timeouts { count: lone.count, in_stalls: lone.in_stalls }, Impact::CostTime, lone.cited(measures)))
 }

@@ -9,13 +9,14 @@ pub mod rank;
 pub mod responses;
 pub mod services;
 pub mod storage;
+pub mod sums;
 pub mod terminations;
 pub mod troubles;
 pub mod webhooks;
 
 use super::measures::Measures;
-use crate::base::parallel;
 pub use rank::{Found, Impact};
+use sums::Sums;
 
 pub type Finding = Found<Detail>;
 
@@ -43,47 +44,37 @@ pub enum Detail {
 }
 
 /// Every finding, the most important first.
-pub fn find(measures: &Measures) -> Vec<Finding> {
-    let (mut findings, about_load) =
-        parallel::join(measures.log().is_large(), || about_server(measures), || about_load(measures));
-    let has_timeouts = about_load.iter().any(|finding| matches!(finding.detail, Detail::RequestTimeouts(_)));
-    findings.extend(about_load);
-    findings.extend(widened(troubles::lone_symptoms(measures, has_timeouts), Detail::Trouble));
+pub fn find(measures: &Measures, sums: &Sums) -> Vec<Finding> {
+    let (failing, early) = webhooks::failures(measures, sums);
+    let timeouts = load::timeouts(measures, sums);
+    let lone_symptoms = troubles::lone_symptoms(measures, timeouts.is_some());
     let (repeated, strays) = troubles::unexplained(measures);
+
+    // Findings of one impact stay in this order.
+    let mut findings = Vec::new();
+    findings.extend(widened(troubles::causes(measures, sums), Detail::Trouble));
+    findings.extend(widened(deaths::crash_loops(measures), Detail::CrashLoop));
+    findings.extend(widened(deaths::deaths(measures), Detail::BootDied));
+    findings.extend(widened(terminations::containers_ended(measures), Detail::ContainerEnded));
+    findings.extend(widened(boots::vanished(measures), Detail::BootVanished));
+    findings.extend(widened(boots::never_ready(measures), Detail::NeverReady));
+    findings.extend(widened(storage::long_stalls(measures, sums), Detail::StorageStall));
+    findings.extend(widened(failing, Detail::WebhookFailing));
+    findings.extend(widened(early, Detail::WebhookBeforeBackend));
+    findings.extend(widened(webhooks::slow_webhooks(measures, sums), Detail::WebhookSlow));
+    findings.extend(widened(timeouts, Detail::RequestTimeouts));
+    findings.extend(widened(responses::failing_requests(measures, sums), Detail::RequestsFailing));
+    findings.extend(widened(load::heavy_client(measures, sums), Detail::HeavyClient));
+    findings.extend(widened(load::unpaginated_lists(measures, sums), Detail::UnpaginatedList));
+    findings.extend(widened(lone_symptoms, Detail::Trouble));
     findings.extend(widened(repeated, Detail::Trouble));
     findings.extend(widened(strays, Detail::Strays));
     findings.extend(widened(clock::steps(measures), Detail::ClockStep));
-    findings.extend(widened(hidden_traces::hidden_traces(measures), Detail::TracesHidden));
+    findings.extend(widened(hidden_traces::hidden_traces(measures, sums), Detail::TracesHidden));
     findings.sort_by_key(|finding| finding.impact);
     findings
 }
 
 fn widened<D>(found: impl IntoIterator<Item = Found<D>>, widen: fn(D) -> Detail) -> impl Iterator<Item = Finding> {
     found.into_iter().map(move |found| found.map(widen))
-}
-
-fn about_server(measures: &Measures) -> Vec<Finding> {
-    let (failing, early) = webhooks::failures(measures);
-    let mut findings = Vec::new();
-    findings.extend(widened(troubles::causes(measures), Detail::Trouble));
-    findings.extend(widened(deaths::crash_loops(measures), Detail::CrashLoop));
-    findings.extend(widened(deaths::deaths(measures), Detail::BootDied));
-    findings.extend(widened(terminations::containers_ended(measures), Detail::ContainerEnded));
-    findings.extend(widened(boots::vanished(measures), Detail::BootVanished));
-    findings.extend(widened(boots::never_ready(measures), Detail::NeverReady));
-    findings.extend(widened(storage::long_stalls(measures), Detail::StorageStall));
-    findings.extend(widened(failing, Detail::WebhookFailing));
-    findings.extend(widened(early, Detail::WebhookBeforeBackend));
-    findings.extend(widened(webhooks::slow_webhooks(measures), Detail::WebhookSlow));
-    findings
-}
-
-fn about_load(measures: &Measures) -> Vec<Finding> {
-    let unheld = load::unheld_requests(measures);
-    let mut findings = Vec::new();
-    findings.extend(widened(load::timeouts(measures), Detail::RequestTimeouts));
-    findings.extend(widened(responses::failing_requests(measures), Detail::RequestsFailing));
-    findings.extend(widened(load::heavy_client(measures, &unheld), Detail::HeavyClient));
-    findings.extend(widened(load::unpaginated_lists(measures, &unheld), Detail::UnpaginatedList));
-    findings
 }

@@ -6,7 +6,8 @@ use crate::analysis::webhooks::FailedCall;
 use crate::base::names::Name;
 use crate::index::log::Log;
 use crate::store::id::EventId;
-use crate::time::Micros;
+use crate::time::{Micros, Time};
+use crate::track::boot::Boot;
 use crate::track::moment::Moment;
 
 /// A failure this soon after its Service appeared is a backend that is still starting.
@@ -46,16 +47,23 @@ impl<'a> Allocations<'a> {
         let log = self.log;
         let host = call.service.known()?;
         let boot = log.boot_of(call.event)?;
-        let services = self.by_boot.entry(boot).or_insert_with(|| services_of(log, boot));
+        let services = self.by_boot.entry(boot).or_insert_with(|| services_of(&log.boots[boot]));
         let at = *services.get(&host)?;
         let is_near = at.time - JUST_BEFORE <= call.time && call.time <= at.time + JUST_AFTER;
         is_near.then(|| log.boots[boot].id(at.ordinal))
     }
 }
 
-fn services_of(log: &Log, boot: usize) -> HashMap<Name, Moment> {
+/// The time from which calls may be near other allocations in one snapshot of a boot than in another.
+pub fn change(boot: &Boot, before: &Boot) -> Option<Time> {
+    let (own, others) = (services_of(boot), services_of(before));
+    let changed = own.iter().chain(&others).filter(|(host, _)| own.get(host) != others.get(host));
+    changed.map(|(_, at)| at.time - JUST_BEFORE).min()
+}
+
+fn services_of(boot: &Boot) -> HashMap<Name, Moment> {
     let mut services = HashMap::default();
-    for milestone in &log.boots[boot].milestones {
+    for milestone in &boot.milestones {
         if let Some(host) = milestone.service {
             services.insert(host, milestone.at);
         }

@@ -1,29 +1,18 @@
 //! Long stalls, by the phase they fell in.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
 
 use super::rank::{EVIDENCE, Found, Impact, greatest};
+use super::sums::Sums;
+use super::sums::stalls::{BootPhase, OfPlace};
 use crate::analysis::measures::Measures;
-use crate::analysis::stalls::Stall;
-use crate::base::bytes::lossy;
 use crate::parse::foreign::EtcdWarning;
 use crate::store::id::SourceId;
 use crate::time::Micros;
-use crate::track::boot::PhaseName;
 
 pub const LONG_STALL: Micros = Micros::seconds(3);
-/// Requests whose text is read in search of leases.
-pub const INSPECTED: usize = 300;
 /// Places in the evidence that are kept for etcd's own lines.
 const ETCD_EVIDENCE: usize = 5;
-
-/// A phase of one boot.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct BootPhase {
-    pub boot: usize,
-    pub phase: PhaseName,
-}
 
 /// The stalls of one phase, at least one of which was long.
 #[derive(Clone, Debug)]
@@ -43,53 +32,29 @@ pub struct Stalling {
 }
 
 /// The phases with the most time in stalls first.
-pub fn long_stalls(measures: &Measures) -> Vec<Found<Stalling>> {
-    let stalls = &measures.stalls.all;
-    let mut by_place: BTreeMap<Option<BootPhase>, Vec<usize>> = BTreeMap::new();
-    for (index, stall) in stalls.iter().enumerate() {
-        if measures.absorbed().cause_of(index).is_none() {
-            by_place.entry(place_of(measures, stall)).or_default().push(index);
-        }
-    }
-    let mut places = Vec::new();
-    for (place, indexes) in by_place {
-        let lengths = || indexes.iter().map(|&index| stalls[index].span.duration());
-        if lengths().any(|length| length >= LONG_STALL) {
-            places.push((lengths().sum::<Micros>(), place, indexes));
-        }
-    }
-    let worst = greatest(places, |&(total, place, _)| (total, place));
-    worst.into_iter().map(|(total, place, indexes)| stalling(measures, total, place, indexes)).collect()
+pub fn long_stalls(measures: &Measures, sums: &Sums) -> Vec<Found<Stalling>> {
+    let places = sums.stalls.sorted().by_place.iter().filter(|(_, own)| longest_length(own) >= LONG_STALL);
+    let worst = greatest(places, |&(&place, own)| (own.total, place));
+    worst.into_iter().map(|(&place, own)| stalling(measures, sums, place, own)).collect()
 }
 
-fn place_of(measures: &Measures, stall: &Stall) -> Option<BootPhase> {
-    let log = measures.log();
-    let boot = log.boot_of(measures.request(stall.first_request as usize).event)?;
-    if log.boots[boot].clock_step.is_some() {
-        // Its phases cannot be told apart by time.
-        return None;
-    }
-    let phase = log.boots[boot].phases.iter().max_by_key(|phase| phase.span.overlap(stall.span))?;
-    Some(BootPhase { boot, phase: phase.name })
+fn longest_length(stalls: &OfPlace) -> Micros {
+    stalls.longest.items().first().map_or(Micros::ZERO, |&(Reverse(length), _)| length)
 }
 
-fn stalling(measures: &Measures, total: Micros, place: Option<BootPhase>, indexes: Vec<usize>) -> Found<Stalling> {
+fn stalling(measures: &Measures, sums: &Sums, place: Option<BootPhase>, own: &OfPlace) -> Found<Stalling> {
     let stalls = &measures.stalls;
-    let count = indexes.len();
-    let held_requests = indexes.iter().map(|&index| stalls.all[index].requests as usize).sum();
-    let mut servers: Vec<SourceId> = measures.log().apiservers().map(|source| source.id).collect();
-    servers.retain(|&server| indexes.iter().any(|&stall| stalls.held_up(stall, server)));
-    let longest = greatest(indexes, |&index| (stalls.all[index].span.duration(), Reverse(index)));
-    let requests: Vec<usize> = longest.iter().flat_map(|&stall| stalls.requests_of(stall)).take(INSPECTED).collect();
+    let servers = measures.log().apiservers().map(|source| source.id);
+    let longest: Vec<usize> = own.longest.items().iter().map(|&(_, index)| index).collect();
     let signs: Vec<_> = longest.iter().flat_map(|&stall| stalls.etcd_evidence(stalls.all[stall].span)).collect();
     let detail = Stalling {
         place,
-        servers,
-        stalls: count,
-        total,
-        longest: stalls.all[longest[0]].span.duration(),
-        held_requests,
-        leases: election_leases(measures, &requests),
+        servers: servers.filter(|server| own.servers.contains(server)).collect(),
+        stalls: own.count,
+        total: own.total,
+        longest: longest_length(own),
+        held_requests: own.held_requests,
+        leases: sums.leases.held_by(measures, longest.iter().copied()),
         etcd_warnings: signs.iter().map(|(_, sign)| sign.trouble).collect(),
     };
     let slowest = cited_requests(measures, &longest, EVIDENCE - signs.len().min(ETCD_EVIDENCE));
@@ -109,18 +74,4 @@ fn cited_requests(measures: &Measures, longest_first: &[usize], most: usize) -> 
     cited.extend(of_others);
     cited.truncate(most);
     cited
-}
-
-/// The leader-election leases that some requests were for.
-pub fn election_leases(measures: &Measures, requests: &[usize]) -> Vec<String> {
-    let mut leases = BTreeSet::new();
-    for &index in requests {
-        let loaded = measures.log().preview(measures.request(index).event);
-        if let Some(fields) = loaded.text().request_fields()
-            && let Some(lease) = fields.election_lease()
-        {
-            leases.insert(lossy(lease));
-        }
-    }
-    leases.into_iter().collect()
 }

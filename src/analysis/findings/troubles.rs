@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::rank::{EVIDENCE, Found, Impact};
-use super::storage::{INSPECTED, election_leases};
+use super::sums::Sums;
 use crate::analysis::measures::Measures;
 use crate::analysis::troubles::{Trouble, TroubleContext, kinds};
 use crate::parse::trouble::rule::{Class, Reach};
@@ -67,7 +67,7 @@ pub fn cause_of_death(measures: &Measures, fatal: EventId) -> Option<usize> {
 }
 
 /// A finding for each cause, the most important first.
-pub fn causes(measures: &Measures) -> Vec<Found<Told>> {
+pub fn causes(measures: &Measures, sums: &Sums) -> Vec<Found<Told>> {
     let all = &measures.troubles.all;
     let is_told_here = |trouble: &Trouble| {
         trouble.class == Class::Cause
@@ -79,7 +79,7 @@ pub fn causes(measures: &Measures) -> Vec<Found<Told>> {
             .filter(|&index| all[index].follows.is_some_and(|cause| told.troubles.binary_search(&cause).is_ok()))
             .filter(|&index| !only_repeats(measures, &all[index]))
             .collect();
-        add_effects(measures, &mut told);
+        add_effects(measures, sums, &mut told);
         let impact = impact_of_cause(measures, &told);
         let events = cited(measures, &told);
         found.push(Found::new(told, impact, events));
@@ -109,20 +109,17 @@ fn by_subject(measures: &Measures, wanted: impl Fn(&Trouble) -> bool) -> Vec<Tol
     groups
 }
 
-fn add_effects(measures: &Measures, told: &mut Told) {
+fn add_effects(measures: &Measures, sums: &Sums, told: &mut Told) {
     let log = measures.log();
     let all = &measures.troubles.all;
     let kind = log.trouble_rules.kind_of(all[told.troubles[0]].rule);
-    for &trouble in &told.troubles {
-        told.held_requests += measures.absorbed().held_by(trouble);
+    let mut first_stalls: Vec<usize> = Vec::new();
+    for stalls in told.troubles.iter().filter_map(|&trouble| sums.stalls.sorted().by_cause.get(&all[trouble].id)) {
+        told.held_requests += stalls.held_requests;
+        first_stalls.extend(&stalls.first);
     }
-    if told.held_requests > 0 {
-        let is_own = |cause: usize| told.troubles.binary_search(&cause).is_ok();
-        let stalls =
-            (0..measures.stalls.all.len()).filter(|&stall| measures.absorbed().cause_of(stall).is_some_and(is_own));
-        let held: Vec<usize> = stalls.flat_map(|stall| measures.stalls.requests_of(stall)).take(INSPECTED).collect();
-        told.leases = election_leases(measures, &held);
-    }
+    first_stalls.sort_unstable();
+    told.leases = sums.leases.held_by(measures, first_stalls.into_iter());
     for (index, boot) in measures.scope.boots() {
         let cause = boot.fatal.and_then(|fatal| cause_of_death(measures, boot.id(fatal)));
         if cause.is_some_and(|cause| told.troubles.binary_search(&cause).is_ok()) {

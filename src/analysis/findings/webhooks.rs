@@ -5,11 +5,12 @@ use std::cmp::Reverse;
 use foldhash::HashMap;
 
 use super::rank::{EVIDENCE, Found, Impact, PER_KIND, greatest};
-use super::services::{Allocations, Service};
+use super::services::Service;
+use super::sums::Sums;
+use super::sums::calls::{FailedCalls, Subject, Tally};
 use crate::analysis::measures::Measures;
-use crate::analysis::webhooks::{FailedCall, Group};
+use crate::analysis::webhooks::FailedCall;
 use crate::base::names::Name;
-use crate::parse::request::SLOW;
 use crate::parse::webhook::{Cause, Outcome, WebhookKind};
 use crate::store::id::EventId;
 use crate::time::Micros;
@@ -58,26 +59,27 @@ pub struct SlowWebhook {
 }
 
 impl Failures {
-    fn none(group: &Group) -> Self {
-        Self {
-            webhook: group.id,
-            kind: group.purpose,
-            calls: 0,
-            closed: 0,
+    fn of(measures: &Measures, failed: &FailedCalls, subject: Subject, tally: Tally) -> Self {
+        let webhooks = &measures.webhooks;
+        let mut failures = Self {
+            webhook: subject.webhook,
+            kind: webhooks.group_of(&webhooks.calls[tally.first as usize]).purpose,
+            calls: tally.calls as usize,
+            closed: tally.closed as usize,
             causes: Vec::new(),
             first_calls: Vec::new(),
+        };
+        for &(_, index) in failed.notable.iter().filter(|(other, _)| *other == subject) {
+            let call = &webhooks.calls[index as usize];
+            let cause = webhooks.group_of(call).cause;
+            if !failures.causes.contains(&cause) {
+                failures.causes.push(cause);
+            }
+            if failures.first_calls.len() < EVIDENCE {
+                failures.first_calls.push(*call);
+            }
         }
-    }
-
-    fn add(&mut self, call: &FailedCall, group: &Group) {
-        self.calls += 1;
-        self.closed += usize::from(group.outcome == Outcome::FailedClosed);
-        if !self.causes.contains(&group.cause) {
-            self.causes.push(group.cause);
-        }
-        if self.first_calls.len() < EVIDENCE {
-            self.first_calls.push(*call);
-        }
+        failures
     }
 
     fn service(&self, measures: &Measures) -> Option<Service> {
@@ -85,84 +87,29 @@ impl Failures {
     }
 }
 
-fn lacks_backend(cause: Cause) -> bool {
-    matches!(
-        cause,
-        Cause::ServiceNotFound | Cause::NoEndpoints | Cause::ConnectionRefused | Cause::Timeout | Cause::Network
-    )
-}
-
 /// The webhooks that fail, and those that were only called too early.
-pub fn failures(measures: &Measures) -> (Vec<Found<FailingWebhook>>, Vec<Found<EarlyCalls>>) {
-    let log = measures.log();
-    let mut allocations = Allocations::new(log);
-    let mut early: HashMap<(Name, EventId), Failures> = HashMap::default();
-    let mut failing_calls = Vec::new();
-    for call in &measures.webhooks.calls {
-        let group = measures.webhooks.group_of(call);
-        if lacks_backend(group.cause)
-            && let Some(allocation) = allocations.near(call)
-        {
-            early.entry((group.id, allocation)).or_insert_with(|| Failures::none(group)).add(call, group);
-        } else if group.outcome != Outcome::Denied {
-            failing_calls.push(call);
-        }
-    }
+pub fn failures(measures: &Measures, sums: &Sums) -> (Vec<Found<FailingWebhook>>, Vec<Found<EarlyCalls>>) {
+    let failed = sums.calls.failed();
     let lost = time_lost(measures);
-    let (failing, untold) = worst_failing(measures, &failing_calls, &lost);
-    let mut failing: Vec<_> = failing.into_iter().map(|failures| failing_webhook(measures, failures, &lost)).collect();
-    if let Some(last) = failing.last_mut() {
-        last.detail.untold = untold;
-    }
-    let early = greatest(early, |(_, failures)| {
-        let first = log.number(failures.first_calls[0].event);
-        Standing { fails_closed: failures.closed > 0, calls: failures.calls, first }.rank(lost.get(&failures.webhook))
-    });
-    let early = early.into_iter().map(|((_, allocation), failures)| early_calls(measures, allocation, failures));
-    (failing, early.collect())
-}
-
-/// How bad a webhook's failures are.
-#[derive(Clone, Copy)]
-struct Standing {
-    fails_closed: bool,
-    calls: usize,
-    /// The number of its first call's event.
-    first: usize,
-}
-
-impl Standing {
-    /// The greatest is the worst.
-    fn rank(self, lost: Option<&Micros>) -> (bool, Option<Micros>, usize, Reverse<usize>) {
-        (self.fails_closed, lost.copied(), self.calls, Reverse(self.first))
-    }
-}
-
-/// The failures of the worst few webhooks, and how many more there are. There may be a million, so they are ranked
-/// before anything else is gathered.
-fn worst_failing(measures: &Measures, calls: &[&FailedCall], lost: &HashMap<Name, Micros>) -> (Vec<Failures>, usize) {
-    let mut standings: HashMap<Name, Standing> = HashMap::default();
-    standings.reserve(measures.webhooks.groups.len());
-    for call in calls {
-        let group = measures.webhooks.group_of(call);
-        let standing = standings.entry(group.id).or_insert_with(|| Standing {
-            fails_closed: false,
-            calls: 0,
-            first: measures.log().number(call.event),
-        });
-        standing.fails_closed |= group.outcome == Outcome::FailedClosed;
-        standing.calls += 1;
-    }
-    let untold = standings.len().saturating_sub(PER_KIND);
-    let worst = greatest(standings, |(webhook, standing)| standing.rank(lost.get(webhook)));
-    let mut gathered: Vec<Option<Failures>> = vec![None; worst.len()];
-    for call in calls {
-        let group = measures.webhooks.group_of(call);
-        if let Some(place) = worst.iter().position(|&(webhook, _)| webhook == group.id) {
-            gathered[place].get_or_insert_with(|| Failures::none(group)).add(call, group);
+    let subjects =
+        |are_early: bool| failed.tallies.iter().filter(move |(own, _)| own.allocation.is_some() == are_early);
+    let badness = |&(subject, tally): &(&Subject, &Tally)| {
+        let first = measures.log().number(measures.webhooks.calls[tally.first as usize].event);
+        (tally.closed > 0, lost.get(&subject.webhook), tally.calls, Reverse(first))
+    };
+    let mut failing = Vec::new();
+    let mut early = Vec::new();
+    for (&subject, &tally) in [false, true].into_iter().flat_map(|are_early| greatest(subjects(are_early), badness)) {
+        let failures = Failures::of(measures, failed, subject, tally);
+        match subject.allocation {
+            Some(allocation) => early.push(early_calls(measures, allocation, failures)),
+            None => failing.push(failing_webhook(measures, failures, &lost)),
         }
     }
-    (gathered.into_iter().flatten().collect(), untold)
+    if let Some(last) = failing.last_mut() {
+        last.detail.untold = subjects(false).count().saturating_sub(PER_KIND);
+    }
+    (failing, early)
 }
 
 fn time_lost(measures: &Measures) -> HashMap<Name, Micros> {
@@ -198,23 +145,15 @@ fn failing_webhook(measures: &Measures, failures: Failures, lost: &HashMap<Name,
     Found::new(FailingWebhook { service: failures.service(measures), failures, lost, untold: 0 }, impact, evidence)
 }
 
-pub fn slow_webhooks(measures: &Measures) -> Vec<Found<SlowWebhook>> {
-    let mut by_webhook: HashMap<(Name, WebhookKind), Vec<(Micros, EventId)>> = HashMap::default();
-    for (event, wait) in &measures.webhooks.slow_waits {
-        if wait.span.duration() >= SLOW {
-            by_webhook.entry((wait.webhook, wait.kind)).or_default().push((wait.span.duration(), *event));
-        }
-    }
-    let mut totals = Vec::new();
-    for (webhook, waits) in by_webhook {
-        totals.push((waits.iter().map(|&(time, _)| time).sum::<Micros>(), webhook, waits));
-    }
+pub fn slow_webhooks(measures: &Measures, sums: &Sums) -> Vec<Found<SlowWebhook>> {
+    let worst =
+        greatest(sums.calls.waits(), |&(&(webhook, kind), waits)| (waits.total, measures.log().name(webhook), kind));
     let mut found = Vec::new();
-    let worst = greatest(totals, |&(total, (webhook, kind), _)| (total, measures.log().name(webhook), kind));
-    for (total, (webhook, kind), mut waits) in worst {
-        waits.sort_by_key(|&(time, _)| Reverse(time));
-        let detail = SlowWebhook { webhook, kind, waits: waits.len(), total, longest: waits[0].0 };
-        found.push(Found::new(detail, Impact::CostTime, waits.into_iter().map(|(_, event)| event)));
+    for (&(webhook, kind), waits) in worst {
+        let (Reverse(longest), _) = waits.longest.items()[0];
+        let detail = SlowWebhook { webhook, kind, waits: waits.count, total: waits.total, longest };
+        let evidence = waits.longest.items().iter().map(|&(_, index)| measures.webhooks.slow_waits[index].0);
+        found.push(Found::new(detail, Impact::CostTime, evidence));
     }
     found
 }

@@ -1,88 +1,38 @@
-//! One pass over the requests, half on each of two threads, which reads no text.
+//! One pass over some requests, half on each of two threads, which reads no text.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use foldhash::HashMap;
 
 use super::key::{GroupId, Key};
-use super::latencies::Latencies;
-use super::table::{Basis, Errors, Group, Statistics};
+use super::table::{Basis, Errors};
 use crate::analysis::Scope;
-use crate::analysis::coverage::Coverage;
+use crate::analysis::latencies::{Latencies, Percentiles};
 use crate::analysis::traffic::{self, Finished};
 use crate::base::bitmap::Bitmap;
 use crate::base::parallel;
 use crate::index::slice::Slice;
-use crate::index::traffic::Population;
 use crate::parse::record::Kind;
 use crate::store::id::SourceId;
-use crate::time::{Interval, Micros};
-use crate::track::request::root;
-
-impl Statistics {
-    /// Groups the requests of a scope whose counted events are at the `selected` positions.
-    pub fn of(scope: &Scope, selected: &Bitmap, keys: &[Key]) -> Self {
-        let log = &scope.log;
-        let count = |positions: Range<usize>| Tallies::of_slice(Slice::of(log, positions), scope, selected, keys);
-        let middle = log.event_count() / 2;
-        let (mut tallies, later) =
-            parallel::join(log.is_large(), || count(0..middle), || count(middle..log.event_count()));
-        tallies.merge(later);
-
-        let population = traffic::of(log).population;
-        let mut groups = Vec::new();
-        for tally in tallies.list.into_iter().filter(|tally| tally.requests > 0) {
-            groups.push(Group {
-                values: keys.iter().map(|&key| tally.id.value(key, log)).collect(),
-                requests: tally.requests,
-                rest_requests: tally.rest_requests,
-                errors: if population == Population::All { Some(tally.errors) } else { None },
-                latency: tally.latencies.percentiles(),
-            });
-        }
-        groups.sort_unstable_by(|one, other| other.requests.cmp(&one.requests).then(one.values.cmp(&other.values)));
-
-        Self {
-            keys: keys.to_vec(),
-            population,
-            basis: tallies.basis,
-            only_traced: only_traced(scope),
-            duration: scope.span().map_or(Micros::ZERO, Interval::duration),
-            coverage: Coverage::of(scope),
-            groups,
-        }
-    }
-}
-
-/// Counts the slow requests of a scope of which no record is in the traffic.
-fn only_traced(scope: &Scope) -> usize {
-    let log = &scope.log;
-    let traffic = traffic::of(log);
-    let rows = &log.requests.rows;
-    let mut uncounted = Bitmap::empty(rows.len());
-    let mut counted = Bitmap::empty(rows.len());
-    for (row, request) in rows.iter().enumerate() {
-        let position = log.position(request.event);
-        if traffic.counted.contains(position) || traffic.repeats.contains(position) {
-            counted.insert(root(rows, row));
-        } else if request.is_primary() && request.origin.is_whole() && scope.covers(request.event) {
-            uncounted.insert(row);
-        }
-    }
-    uncounted.without(&counted).count()
-}
 
 /// A group while its requests are counted.
-#[derive(Default)]
-struct Tally {
-    id: GroupId,
-    requests: usize,
-    rest_requests: usize,
-    errors: Errors,
+#[derive(Clone, Default)]
+pub struct Tally {
+    pub id: GroupId,
+    pub requests: usize,
+    pub rest_requests: usize,
+    pub errors: Errors,
     latencies: Latencies,
+    /// Most groups of a live log gain nothing from one snapshot to the next.
+    percentiles: OnceLock<Option<Percentiles>>,
 }
 
 impl Tally {
+    pub fn percentiles(&self) -> Option<Percentiles> {
+        *self.percentiles.get_or_init(|| self.latencies.percentiles())
+    }
+
     #[inline]
     fn add(&mut self, request: &Finished<'_>) {
         self.requests += 1;
@@ -94,7 +44,8 @@ impl Tally {
         }
     }
 
-    fn merge(&mut self, other: Self) {
+    pub fn merge(&mut self, other: Self) {
+        self.percentiles = OnceLock::new();
         self.requests += other.requests;
         self.rest_requests += other.rest_requests;
         self.errors.throttled += other.errors.throttled;
@@ -112,13 +63,13 @@ struct Shortcut {
 }
 
 /// The tallies of all groups. A request finds its own by its profile's id, mostly without hashing.
-struct Tallies<'a> {
+pub struct Tallies<'a> {
     keys: &'a [Key],
     splits_sources: bool,
-    list: Vec<Tally>,
+    pub list: Vec<Tally>,
     by_group: HashMap<GroupId, u32>,
     by_profile: Vec<Option<Shortcut>>,
-    basis: Basis,
+    pub basis: Basis,
 }
 
 impl<'a> Tallies<'a> {
@@ -131,6 +82,12 @@ impl<'a> Tallies<'a> {
             by_profile: vec![None; profile_count],
             basis: Basis::default(),
         }
+    }
+
+    pub fn of_halves(slice: Slice<'_>, scope: &Scope, selected: &Bitmap, keys: &'a [Key]) -> [Self; 2] {
+        let count = |positions: Range<usize>| Self::of_slice(Slice::of(slice.log, positions), scope, selected, keys);
+        let middle = slice.start.midpoint(slice.end);
+        parallel::join(slice.is_large(), || count(slice.start..middle), || count(middle..slice.end)).into()
     }
 
     fn of_slice(slice: Slice<'_>, scope: &Scope, selected: &Bitmap, keys: &'a [Key]) -> Self {
@@ -150,16 +107,6 @@ impl<'a> Tallies<'a> {
             }
         }
         tallies
-    }
-
-    fn merge(&mut self, other: Self) {
-        self.basis.audit_events += other.basis.audit_events;
-        self.basis.http_lines += other.basis.http_lines;
-        self.basis.traces += other.basis.traces;
-        for tally in other.list {
-            let index = self.index_of(tally.id);
-            self.list[index as usize].merge(tally);
-        }
     }
 
     /// The place of a group's tally, which is added if it is new.

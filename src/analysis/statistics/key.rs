@@ -45,7 +45,7 @@ pub enum Value {
 
 /// Tells one group from another without any text. What is not grouped by is left empty.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(super) struct GroupId {
+pub struct GroupId {
     profile: Profile,
     source: Option<SourceId>,
 }

@@ -2,9 +2,9 @@
 
 mod count;
 mod key;
-mod latencies;
 mod table;
+mod tabulation;
 
 pub use key::{Key, Value};
-pub use latencies::Percentiles;
 pub use table::{Basis, Change, Errors, Group, Statistics};
+pub use tabulation::Tabulation;

@@ -1,10 +1,12 @@
 //! The result: groups of requests, and what they rest on.
 
+use std::ops::AddAssign;
+
 use serde::Serialize;
 
 use super::key::{Key, Value};
-use super::latencies::Percentiles;
 use crate::analysis::coverage::Coverage;
+use crate::analysis::latencies::Percentiles;
 use crate::index::traffic::Population;
 use crate::time::Micros;
 
@@ -30,6 +32,14 @@ pub struct Basis {
     pub audit_events: usize,
     pub http_lines: usize,
     pub traces: usize,
+}
+
+impl AddAssign for Basis {
+    fn add_assign(&mut self, other: Self) {
+        self.audit_events += other.audit_events;
+        self.http_lines += other.http_lines;
+        self.traces += other.traces;
+    }
 }
 
 /// The requests that agree in every key.

@@ -8,6 +8,7 @@ use enum_map::EnumMap;
 use super::causes::{Suspects, ranked_causes};
 use super::cover::Cover;
 use super::gather::{self, NO_TROUBLE, PlacedChunk};
+use super::piece::Piece;
 use super::summary::CHUNK_LINES;
 use super::trouble::{Trouble, TroubleId};
 use crate::index::log::Log;
@@ -120,6 +121,22 @@ impl Troubles {
             let numbers = slice.among_rows(source, lines, |line| line.ordinal);
             lines.range(numbers.clone()).zip(numbers).filter_map(|(line, number)| {
                 Some((source.event_id(line.ordinal as usize), chunks[number / CHUNK_LINES].trouble_of(number)?))
+            })
+        })
+    }
+
+    /// All lines in pieces, but for those of sources without times.
+    pub fn dated_pieces<'a>(&'a self, log: &'a Log) -> impl Iterator<Item = Piece> + 'a {
+        let dated = log.sources.iter().zip(&self.chunks).filter(|(source, _)| source.index.span.is_some());
+        dated.flat_map(|(source, chunks)| {
+            let runs = chunks.iter().flat_map(|chunk| chunk.summary.runs.iter().zip(&chunk.trouble_of_run));
+            runs.filter(|&(_, &trouble)| trouble != NO_TROUBLE).map(|(run, &trouble)| Piece {
+                trouble: trouble as usize,
+                span: run.span,
+                lines: run.lines as usize,
+                amount: source.index.troubles.spells[run.spell].amount,
+                counted: run.counted as usize,
+                repeated: run.repeated as usize,
             })
         })
     }

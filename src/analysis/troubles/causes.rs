@@ -52,8 +52,9 @@ impl Suspects {
         suspects
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.own.is_none() && self.others.is_empty()
+    /// Those that it may fall within, in the order in which they are tried.
+    pub fn among<'a>(&self, troubles: &'a [Trouble]) -> Vec<&'a Trouble> {
+        self.others.iter().map(|&cause| &troubles[cause]).collect()
     }
 
     /// The cause of a line that was logged at `time`.

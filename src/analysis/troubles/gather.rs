@@ -8,6 +8,7 @@ use foldhash::HashMap;
 use super::causes::{Suspects, ranked_causes};
 use super::context::{AuditedRefusals, Judge, Owner, TroubleContext};
 use super::cover::Cover;
+use super::piece;
 use super::summary::{CHUNK_LINES, SpellLines, Summariser, Summary};
 use super::trouble::{Trouble, TroubleId};
 use crate::index::log::Log;
@@ -297,9 +298,7 @@ impl Gatherer<'_> {
 
     fn finish(mut self) -> Gathered {
         for (trouble, repeated) in self.gathered.troubles.iter_mut().zip(self.repeated) {
-            if trouble.count == 0 {
-                trouble.count = repeated.max(1);
-            }
+            trouble.count = piece::occurrences(trouble.count, repeated);
             // `None` is the least, so one unknown time makes the whole unknown.
             trouble.quiet_for = trouble.last_events.iter().map(|&last| time_to_end(self.log, last)).min().flatten();
             trouble.is_ongoing = is_ongoing(self.log, trouble);

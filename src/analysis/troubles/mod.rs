@@ -5,6 +5,7 @@ mod causes;
 mod context;
 mod cover;
 mod gather;
+mod piece;
 mod summary;
 mod trouble;
 
@@ -12,4 +13,5 @@ pub use account::Troubles;
 pub use causes::Suspects;
 pub use context::{Quiet, TroubleContext, is_warming_up};
 pub use cover::Cover;
+pub use piece::Piece;
 pub use trouble::{Trouble, TroubleId, kinds};

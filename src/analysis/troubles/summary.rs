@@ -76,7 +76,7 @@ impl<'a> Summariser<'a> {
             source,
             cover,
             timeouts_kind: log.trouble_rules.kind_named(kinds::REQUEST_TIMEOUTS),
-            extents: spells.iter().map(|spell| cover.extent(log, source, spell)).collect(),
+            extents: spells.iter().map(|spell| cover.extent(source, spell)).collect(),
             open_runs: vec![None; spells.len()],
         }
     }
@@ -119,7 +119,7 @@ impl<'a> Summariser<'a> {
         let mut summary = Summary { runs: Vec::new(), run_of_line: Vec::with_capacity(lines.len()) };
         for (number, &line) in (lines.start as u32..).zip(index.troubles.lines.range(lines)) {
             let extent = self.extents[line.spell()];
-            if !self.cover.has(self.log, extent, self.source.event_id(line.ordinal as usize)) {
+            if !self.cover.has(self.source.event_id(line.ordinal as usize)) {
                 self.add_line(&mut summary, line, number, None);
                 continue;
             }

@@ -22,11 +22,10 @@ pub fn all(analysis: &Analysis) -> Vec<WordedFinding> {
     analysis.findings.iter().map(|finding| words(analysis, finding).of(finding)).collect()
 }
 
-pub fn words(latest: &Analysis, finding: &Finding) -> Words {
-    let analysis = latest.judged();
+pub fn words(analysis: &Analysis, finding: &Finding) -> Words {
     let log = analysis.log();
     match &finding.detail {
-        Detail::Trouble(told) => with_end_of(log, told.deaths.last().copied(), troubles::told(latest, told)),
+        Detail::Trouble(told) => with_end_of(log, told.deaths.last().copied(), troubles::told(analysis, told)),
         Detail::Strays(strays) => troubles::strays(analysis, strays),
         Detail::BootVanished(vanished) => boots::vanished(analysis, vanished),
         Detail::NeverReady(never_ready) => boots::never_ready(analysis, never_ready),

@@ -2,7 +2,8 @@
 
 use super::words::{FindingKind, Words};
 use crate::analysis::Analysis;
-use crate::analysis::findings::storage::{BootPhase, Stalling};
+use crate::analysis::findings::storage::Stalling;
+use crate::analysis::findings::sums::stalls::BootPhase;
 use crate::base::phrase::{counted, listed};
 use crate::store::id::EventId;
 use crate::track::boot::PhaseName;

@@ -20,8 +20,7 @@ const TOLD: usize = 3;
 /// A trouble that has stayed away this long is said to have.
 const NOTABLE_QUIET: Micros = Micros::seconds(10);
 
-pub fn told(latest: &Analysis, told: &Told) -> Words {
-    let analysis = latest.judged();
+pub fn told(analysis: &Analysis, told: &Told) -> Words {
     let log = analysis.log();
     let troubles: Vec<&Trouble> = told.troubles.iter().map(|&index| &analysis.troubles.all[index]).collect();
     let lead = troubles[0];
@@ -36,7 +35,7 @@ pub fn told(latest: &Analysis, told: &Told) -> Words {
     for other in own.iter().skip(1).take(TOLD) {
         text.clause(format!("; {}", continued(sentence(log, other))));
     }
-    add_time(latest, &own, &mut text);
+    add_time(log, &own, &mut text);
     add_servers(log, &own, &mut text);
     let likewise = |other: &&Trouble| format!("{} ({})", subject(log, other), times(other.count));
     let others: Vec<String> = others.iter().filter(|&&other| !std::ptr::eq(other, lead)).map(likewise).collect();
@@ -102,8 +101,7 @@ fn clock(log: &Log, time: Time) -> String {
     log.zone().local(time).format(if spans_days { "%Y-%m-%d %H:%M:%S" } else { "%H:%M:%S" }).to_string()
 }
 
-fn add_time(latest: &Analysis, troubles: &[&Trouble], text: &mut Prose) {
-    let log = latest.judged().log();
+fn add_time(log: &Log, troubles: &[&Trouble], text: &mut Prose) {
     let lead = troubles[0];
     let Some(source_span) = log.source(lead.events[0]).index.span else { return };
     let span = troubles.iter().map(|trouble| trouble.span).fold(lead.span, Interval::hull);
@@ -120,10 +118,9 @@ fn add_time(latest: &Analysis, troubles: &[&Trouble], text: &mut Prose) {
     }
     text.push(if first == last { format!(" at {first}") } else { format!(" from {first} to {last}") });
     let quiet = troubles.iter().map(|trouble| trouble.quiet_for).min().flatten().unwrap_or_default();
-    let may_be_back = troubles.iter().any(|trouble| latest.may_have_returned(trouble));
     if lead.context == TroubleContext::InShutdown {
         text.clause(", once a shutdown had begun");
-    } else if quiet >= NOTABLE_QUIET && lead.class == Class::Cause && !may_be_back {
+    } else if quiet >= NOTABLE_QUIET && lead.class == Class::Cause {
         text.clause(format!(", and not in the log's last {}", quiet.rounded()));
     }
 }

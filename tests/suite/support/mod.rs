@@ -7,6 +7,7 @@ pub mod opensearch_server;
 pub mod programs;
 pub mod pty;
 pub mod rewrite;
+pub mod scenes;
 pub mod shippers;
 pub mod store_mock;
 pub mod story;

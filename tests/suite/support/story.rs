@@ -37,11 +37,11 @@ pub struct Entry {
     seconds: f64,
 }
 
-struct Story {
-    random: Rng,
-    now: f64,
+pub struct Story {
+    pub random: Rng,
+    pub now: f64,
     /// The apiserver whose turn it is.
-    server: &'static str,
+    pub server: &'static str,
     requests: usize,
     /// The most lines in a storm.
     longest_storm: usize,
@@ -50,36 +50,45 @@ struct Story {
 
 /// The entries that so many happenings leave in the wanted logs, in the order of their times but for a few.
 pub fn story(seed: u64, logs: &[&str], happenings: usize, longest_storm: usize) -> Vec<Entry> {
-    let random = Rng::with_seed(seed);
-    let mut story = Story { random, now: 0.0, server: SERVER, requests: 0, longest_storm, entries: Vec::new() };
-    for server in [SERVER, PEER] {
-        story.server = server;
-        story.boot();
-    }
+    let mut story = Story::booted(seed, longest_storm);
     for _ in 0..happenings {
         story.server = if logs.contains(&PEER) && story.random.bool() { PEER } else { SERVER };
         story.now += story.pick([0.0, 0.01, 0.01, 0.1, 0.1, 0.3, 1.0, 3.0]);
         story.happen();
     }
-    let mut entries = story.entries;
-    entries.retain(|entry| logs.contains(&entry.log));
-    entries.sort_by(|one, other| one.seconds.total_cmp(&other.seconds));
-    entries
+    story.entries_of(logs)
 }
 
 impl Story {
-    fn pick<T: Copy, const N: usize>(&mut self, choices: [T; N]) -> T {
+    /// A story in which both apiservers have just started.
+    pub fn booted(seed: u64, longest_storm: usize) -> Self {
+        let random = Rng::with_seed(seed);
+        let mut story = Self { random, now: 0.0, server: SERVER, requests: 0, longest_storm, entries: Vec::new() };
+        for server in [SERVER, PEER] {
+            story.server = server;
+            story.boot();
+        }
+        story
+    }
+
+    pub fn entries_of(mut self, logs: &[&str]) -> Vec<Entry> {
+        self.entries.retain(|entry| logs.contains(&entry.log));
+        self.entries.sort_by(|one, other| one.seconds.total_cmp(&other.seconds));
+        self.entries
+    }
+
+    pub fn pick<T: Copy, const N: usize>(&mut self, choices: [T; N]) -> T {
         choices[self.random.usize(..N)]
     }
 
     /// One entry in twenty is written a little late.
-    fn write(&mut self, log: &'static str, seconds: f64, text: String) {
+    pub fn write(&mut self, log: &'static str, seconds: f64, text: String) {
         let delay = if self.random.u8(..20) == 0 { 0.2 } else { 0.0 };
         let text = if log == PEER { from_process(&text, 2) } else { text };
         self.entries.push(Entry { log, text, seconds: seconds + delay });
     }
 
-    fn say(&mut self, severity: char, message: &str) {
+    pub fn say(&mut self, severity: char, message: &str) {
         self.write(self.server, self.now, line(severity, self.now, message));
     }
 
@@ -116,7 +125,7 @@ impl Story {
     }
 
     /// The requests under way die with the server. If it logged them later, a load would take it for two servers.
-    fn restart(&mut self) {
+    pub fn restart(&mut self) {
         self.entries.retain(|entry| entry.log != self.server || entry.seconds <= self.now);
         match self.random.u8(..3) {
             0 => self.say('I', "Shutting down kubernetes service endpoint reconciler"),
@@ -181,7 +190,7 @@ impl Story {
     }
 
     /// A client can choose its audit id, so now and then one comes again.
-    fn next_id(&mut self) -> String {
+    pub fn next_id(&mut self) -> String {
         self.requests += 1;
         let is_reused = self.random.u8(..40) == 0;
         let age = if is_reused { self.random.usize(..self.requests.min(30)) } else { 0 };
@@ -224,7 +233,7 @@ fn head(id: &str, client: &str) -> String {
     format!("\"Create\" audit-id:{id},url:/api/v1/namespaces/shop/pods,user-agent:{client}/1.0,verb:POST")
 }
 
-fn audit_event(id: &str, client: &str, start: f64, end: f64, code: u16) -> serde_json::Value {
+pub fn audit_event(id: &str, client: &str, start: f64, end: f64, code: u16) -> serde_json::Value {
     json!({
         "kind": "Event", "apiVersion": "audit.k8s.io/v1", "auditID": id, "stage": "ResponseComplete",
         "requestURI": "/api/v1/namespaces/shop/pods", "verb": "create", "user": {"username": client},

@@ -31,7 +31,8 @@ impl Percentiles {
 }
 
 /// The latencies seen so far.
-pub(super) enum Latencies {
+#[derive(Clone)]
+pub enum Latencies {
     Exact(Vec<Micros>),
     /// Accurate to 1%.
     Sketched(Box<DDSketch>),
@@ -73,13 +74,14 @@ impl Latencies {
     }
 
     /// `None` if there are no latencies.
-    pub fn percentiles(self) -> Option<Percentiles> {
+    pub fn percentiles(&self) -> Option<Percentiles> {
         match self {
-            Self::Exact(mut kept) => {
+            Self::Exact(kept) => {
+                let mut kept = kept.clone();
                 kept.sort_unstable();
                 Percentiles::of(kept.len(), |rank| kept.get(rank).copied())
             }
-            Self::Sketched(sketch) => Percentiles::of(sketch.count(), |rank| estimate(&sketch, rank)),
+            Self::Sketched(sketch) => Percentiles::of(sketch.count(), |rank| estimate(sketch, rank)),
         }
     }
 }
