@@ -22,6 +22,7 @@ mod filter;
 mod following;
 mod forms;
 mod growing;
+mod hindsight;
 mod inert_text;
 mod kubeadm;
 mod layers;

@@ -23,10 +23,11 @@ struct Scenes {
 /// The entries that every sort of scene leaves, `rounds` times over and in a random order.
 pub fn scenes(seed: u64, logs: &[&str], rounds: usize, verbosity: Verbosity) -> Vec<Entry> {
     let mut scenes = Scenes { story: Story::booted(seed, 40), verbosity, number: 0 };
-    let mut plays: [fn(&mut Scenes); 12] = [
+    let mut plays: [fn(&mut Scenes); 13] = [
         Scenes::calm,
         Scenes::calm,
         Scenes::flood,
+        Scenes::server_errors,
         Scenes::refusals,
         Scenes::slow_reads,
         Scenes::slow_lists,
@@ -93,8 +94,17 @@ impl Scenes {
         self.repeat(1500, 0.05, |scenes| scenes.request("crawler", 0.03, 200));
     }
 
+    fn server_errors(&mut self) {
+        self.failures(500);
+    }
+
     fn refusals(&mut self) {
-        let code = self.story.pick([403, 429, 500]);
+        let code = self.story.pick([403, 429]);
+        self.failures(code);
+    }
+
+    /// One client gets a status, among the requests of another that do not.
+    fn failures(&mut self, code: u16) {
         let client = format!("operator-{}", self.number);
         self.repeat(90, 0.7, |scenes| {
             let is_refused = scenes.story.random.u8(..3) == 0;
