@@ -70,7 +70,7 @@ fn running() -> String {
 
 /// Enough lines to put all that precedes them behind a checkpoint.
 fn routine(seconds: f64) -> String {
-    line('I', seconds, "routine").repeat(2100)
+    (0..2100).map(|index| line('I', seconds + f64::from(index) / 1e6, "routine")).collect()
 }
 
 /// So many things, a second apart.
