@@ -54,6 +54,17 @@ impl<'a> Slice<'a> {
         })
     }
 
+    /// Visits its events in the order of the timeline, each with its position.
+    #[inline]
+    pub fn for_each_event(self, mut visit: impl FnMut(usize, Event)) {
+        // An only source's ordinals are the positions, which saves looking them up.
+        if let [only] = &self.log.sources[..] {
+            (self.start..self.end).for_each(|position| visit(position, only.index.events.at(position)));
+        } else {
+            (self.start..self.end).for_each(|position| visit(position, self.log.event(self.log.at(position))));
+        }
+    }
+
     /// The indexes of the rows that it has of one of a source's tables, which is in the order of the events.
     pub fn among_rows<T>(self, source: &Source, table: &Chunked<T>, ordinal_of: impl Fn(&T) -> u32) -> Range<usize> {
         let ordinals = self.ordinals(source);

@@ -220,3 +220,13 @@ fn recordings_have_the_episodes_that_they_were_made_for() {
     let stalled = json("report", &[&shared("kubeadm/boot-3.log")]);
     assert_eq!(stalled["episodes"][0]["text"], "A storage stall of 3.6s held 29 requests.");
 }
+
+#[test]
+fn retries_that_come_a_little_over_a_minute_apart_are_one_episode() {
+    let error =
+        r#""Unable to authenticate the request" err="[invalid bearer token, service account token has expired]""#;
+    let retries: String = (0..5).map(|retry| line('E', f64::from(retry) * 60.3, error)).collect();
+    let episodes = &report(retries)["episodes"];
+    assert_eq!(episodes.as_array().unwrap().len(), 1);
+    assert_holds(episodes[0]["text"].as_str().unwrap(), &["5 requests failed to authenticate"]);
+}

@@ -85,15 +85,14 @@ impl Series {
 
     /// Adds a slot for each second that has a line.
     fn mark_time(&mut self, slice: Slice<'_>) {
-        let log = slice.log;
-        for position in slice.start..slice.end {
-            if let Some(time) = log.event(log.at(position)).own_time()
+        slice.for_each_event(|position, event| {
+            if let Some(time) = event.own_time()
                 && !self.marked.contains(&time)
             {
                 self.add(time, position, EnumMap::default());
                 self.marked = times_around(time, Micros::SECOND);
             }
-        }
+        });
     }
 
     #[inline(always)]

@@ -107,8 +107,8 @@ fn slow_client(measures: &Measures, sums: &Sums) -> Option<Found<HeavyClient>> {
 fn busy_client(measures: &Measures, sums: &Sums) -> Option<Found<HeavyClient>> {
     let log = measures.log();
     let mut named = Vec::new();
-    for (&(user, client), sent) in &sums.traffic.all().sent {
-        named.extend(sender::of(log, user, client).known().map(|sender| (sender, sent)));
+    for sent in &sums.traffic.all().sent {
+        named.extend(sender::of(log, sent.user, sent.client).known().map(|sender| (sender, sent)));
     }
     let Share { client, count, total } =
         dominant(measures, named.iter().map(|&(sender, sent)| (sender, sent.count)), MANY_REQUESTS)?;

@@ -10,11 +10,14 @@ use crate::analysis::traffic::{self, Finished};
 use crate::base::names::Name;
 use crate::index::running::Running;
 use crate::index::slice::Slice;
+use crate::parse::profile::Profile;
 use crate::time::Interval;
 
 /// The requests of one user with one client.
 #[derive(Clone, Debug)]
 pub struct Sent {
+    pub user: Name,
+    pub client: Name,
     pub count: usize,
     pub span: Interval,
     /// The positions of the first few.
@@ -24,9 +27,10 @@ pub struct Sent {
 #[derive(Clone, Debug, Default)]
 pub struct AllRequests {
     pub count: usize,
-    /// By user and client.
-    pub sent: HashMap<(Name, Name), Sent>,
+    pub sent: Vec<Sent>,
     pub failures: Failures,
+    /// The index in `sent` of each user and client.
+    places: HashMap<(Name, Name), u32>,
 }
 
 /// Nothing is summed in a log that shows only slow requests.
@@ -51,24 +55,36 @@ impl TrafficSums {
 impl AllRequests {
     fn add(&mut self, measures: &Measures, slice: Slice<'_>) {
         let mut sorter = Sorter::new(measures);
+        // It spares most requests the hashing.
+        let mut place_of_profile: Vec<Option<u32>> = vec![None; slice.log.profiles.id_count()];
         for request in traffic::requests_in(slice).filter(|request| measures.scope.covers(request.id)) {
+            let place = *place_of_profile[request.profile_id.as_index()].get_or_insert_with(|| self.place_of(&request));
             self.count += 1;
-            self.add_to_sender(&request);
+            self.sent[place as usize].add(&request);
             if request.profile.is_failure() {
                 self.failures.add(&request, &mut sorter);
             }
         }
     }
 
+    /// The index in `sent` of a request's user and client, which are added if they are new.
+    fn place_of(&mut self, request: &Finished<'_>) -> u32 {
+        let &Profile { user, client, .. } = request.profile;
+        *self.places.entry((user, client)).or_insert_with(|| {
+            let span = Interval::new(request.time, request.time);
+            self.sent.push(Sent { user, client, count: 0, span, first: Vec::new() });
+            self.sent.len() as u32 - 1
+        })
+    }
+}
+
+impl Sent {
     #[inline]
-    fn add_to_sender(&mut self, request: &Finished<'_>) {
-        let instant = Interval::new(request.time, request.time);
-        let nothing = || Sent { count: 0, span: instant, first: Vec::new() };
-        let sent = self.sent.entry((request.profile.user, request.profile.client)).or_insert_with(nothing);
-        sent.count += 1;
-        sent.span = sent.span.hull(instant);
-        if sent.first.len() < EVIDENCE {
-            sent.first.push(request.position as u32);
+    fn add(&mut self, request: &Finished<'_>) {
+        self.count += 1;
+        self.span = self.span.hull(Interval::new(request.time, request.time));
+        if self.first.len() < EVIDENCE {
+            self.first.push(request.position as u32);
         }
     }
 }
