@@ -90,8 +90,11 @@ fn status(app: &App) -> &Status {
 fn summary(projection: &Projection, room: usize, theme: &Theme) -> StyledLine {
     let analysis = &projection.analysis;
     let log = analysis.log();
+    // Where nothing has been read, a count of none would say too much.
+    if log.event_count() == 0 {
+        return text(" klogscope", theme.strong);
+    }
     let name = match analysis.scope.boot {
-        _ if log.event_count() == 0 => "klogscope".to_owned(),
         Some(index) => log.boot_name(index),
         None => title(log),
     };

@@ -76,7 +76,8 @@ fn a_log_that_could_not_be_read_is_not_called_empty() {
     assert_eq!(status, 2);
     assert_holds(&out, &["Nothing could be read."]);
     let log = load(&compress("xz", HEALTHY)[..30]);
-    assert_holds(&Viewer::new(&[log], (80, 24)).screen(), &["Nothing could be read."]);
+    let screen = Viewer::new(&[log], (80, 24)).screen();
+    assert!(screen.contains("Nothing could be read.") && !screen.contains("0 slow"), "{screen}");
 }
 
 #[test]
