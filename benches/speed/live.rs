@@ -12,11 +12,27 @@ use crate::measure::{PROGRAM, row};
 use crate::pty::Pty;
 use crate::sample::Sample;
 
-/// Fifty lines a second, for a minute.
+/// Fifty lines a second, for half a minute.
 const PAUSE: Duration = Duration::from_millis(20);
-const LINES: usize = 3000;
+const LINES: usize = 1500;
 /// Linux gives times in `/proc` in this unit on every architecture in use.
 const TICKS_PER_SECOND: f64 = 100.0;
+
+/// One way to follow a log.
+struct Case {
+    name: &'static str,
+    sources: usize,
+    flags: &'static [&'static str],
+    /// What is typed once it has loaded.
+    keys: &'static str,
+}
+
+const CASES: [Case; 4] = [
+    Case { name: "one source", sources: 1, flags: &[], keys: "" },
+    Case { name: "two sources and a filter", sources: 2, flags: &["--filter", "lease|level:error"], keys: "" },
+    Case { name: "the statistics open", sources: 1, flags: &[], keys: "R" },
+    Case { name: "`--since 10m`", sources: 1, flags: &["--since", "10m"], keys: "" },
+];
 
 /// The CPU time of a program so far, where the system has `/proc`.
 fn cpu_ticks(pty: &Pty) -> Option<u64> {
@@ -39,7 +55,8 @@ fn deal(text: &str, sources: usize) -> Vec<(usize, &str)> {
 }
 
 /// Deals a log out to some files, follows them, and adds its last lines one by one.
-fn share_of_core(log: &Path, sources: usize, filter: &str) -> f64 {
+fn share_of_core(log: &Path, case: &Case) -> f64 {
+    let sources = case.sources;
     let folder = tempfile::tempdir().unwrap();
     let path_of = |index: usize| format!("{}/server-{index}.log", folder.path().display());
     let paths: Vec<String> = (0..sources).map(path_of).collect();
@@ -51,10 +68,12 @@ fn share_of_core(log: &Path, sources: usize, filter: &str) -> f64 {
         std::fs::write(path, own.map(|(_, line)| *line).collect::<String>()).unwrap();
     }
 
-    let mut command = vec![PROGRAM, "--follow", "--filter", filter];
+    let mut command = vec![PROGRAM, "--follow"];
+    command.extend(case.flags);
     command.extend(paths.iter().map(String::as_str));
     let mut pty = Pty::start(&command);
     pty.wait_for("● live");
+    pty.send(case.keys);
     while pty.take_output(Duration::from_secs(3)) {}
 
     let mut files: Vec<File> = paths.iter().map(|path| File::options().append(true).open(path).unwrap()).collect();
@@ -85,13 +104,13 @@ fn idle(sample: &Sample) {
 /// A large log may cost twice what a small one does, or a twentieth of a core.
 pub fn measure(folder: &Path, mix: Mix, mebibytes: u64) {
     let large = Sample::new(folder, mix, mebibytes);
-    for (name, sources, filter) in [("one source", 1, ""), ("two sources and a filter", 2, "lease|level:error")] {
+    for case in &CASES {
         // Each source starts past its first MiB. A shorter one is parsed again for each snapshot, which would flatter.
-        let small = Sample::new(folder, mix, sources as u64 + 1);
-        let percent = |sample: &Sample| 100.0 * share_of_core(&sample.file.0, sources, filter);
+        let small = Sample::new(folder, mix, case.sources as u64 + 1);
+        let percent = |sample: &Sample| 100.0 * share_of_core(&sample.file.0, case);
         let reference = percent(&small);
         let most = (5.0 / reference).max(2.0);
-        let measure = format!("Following {mebibytes} MiB, {name}, against 1 MiB a source");
+        let measure = format!("Following {mebibytes} MiB, {}, against 1 MiB a source", case.name);
         row(&measure, percent(&large), reference, "% of a core", most);
     }
     idle(&Sample::new(folder, mix, 1));
