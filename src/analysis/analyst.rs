@@ -36,7 +36,7 @@ impl Analysis {
 
     /// Episodes cost an analysis of the whole log. This is for output that shows neither them nor the all-clear.
     pub fn without_episodes(scope: Scope) -> Self {
-        Study::default().judge(&scope).analysis()
+        CachedAnalysis::default().judge(&scope).analysis()
     }
 
     /// The findings that are more than hints.
@@ -58,24 +58,24 @@ pub struct Analyst {
     /// The last snapshot.
     log: Arc<Log>,
     /// Episodes rest on the whole log, whatever the scope.
-    whole: Study,
-    of_boot: Study,
+    whole: CachedAnalysis,
+    of_boot: CachedAnalysis,
     /// That of a window, or of what a report's filter matched.
-    narrowed: Study,
+    narrowed: CachedAnalysis,
     request_signs: RequestSigns,
 }
 
 /// One scope, from snapshot to snapshot.
 #[derive(Default)]
-struct Study {
+struct CachedAnalysis {
     measures: Arc<Measures>,
-    /// The measures that the sums and findings are of. They are older if nobody has asked for findings since.
+    /// The measures that the sums and findings are of.
     judged: Arc<Measures>,
     sums: Sums,
     findings: Vec<Finding>,
 }
 
-impl Study {
+impl CachedAnalysis {
     fn measure(&mut self, scope: &Scope) -> &Arc<Measures> {
         if !self.measures.scope.is_same_as(scope) {
             self.measures = Arc::new(self.measures.extended(scope.clone()));
@@ -115,29 +115,35 @@ impl Analyst {
             scope.log.episodes.get_or_init(|| {
                 let whole = Scope::whole(scope.log.clone());
                 let is_long = scope.log.is_large() && !is_extended;
-                let (signs, study) =
+                let (signs, cached) =
                     parallel::join(is_long, || self.request_signs.extended(&whole.log), || self.whole.judge(&whole));
                 self.request_signs = signs;
-                episodes::find(&study.measures, &study.findings, &self.request_signs)
+                episodes::find(&cached.measures, &cached.findings, &self.request_signs)
             });
         }
         // What is no longer shown would keep its snapshot in memory.
         if !scope.is_narrowed() {
-            self.narrowed = Study::default();
+            self.narrowed = CachedAnalysis::default();
         }
         if scope.boot.is_none() {
-            self.of_boot = Study::default();
+            self.of_boot = CachedAnalysis::default();
         }
-        Analysis { episodes: episodes::touching(scope), ..self.study_of(scope).judge(scope).analysis() }
+        Analysis { episodes: episodes::touching(scope), ..self.cache_of(scope).judge(scope).analysis() }
     }
 
     /// The measures of a scope's boot or log, whatever its window.
     pub fn unwindowed(&mut self, scope: &Scope) -> Arc<Measures> {
         let unwindowed = Scope { boot: scope.boot, ..Scope::whole(scope.log.clone()) };
-        self.study_of(&unwindowed).measure(&unwindowed).clone()
+        let cached = self.cache_of(&unwindowed);
+        let measures = cached.measure(&unwindowed).clone();
+        // Findings that nobody has asked for since would keep their snapshot in memory.
+        if !Arc::ptr_eq(&measures, &cached.judged) {
+            *cached = CachedAnalysis { measures: measures.clone(), ..CachedAnalysis::default() };
+        }
+        measures
     }
 
-    fn study_of(&mut self, scope: &Scope) -> &mut Study {
+    fn cache_of(&mut self, scope: &Scope) -> &mut CachedAnalysis {
         if scope.is_narrowed() {
             &mut self.narrowed
         } else if scope.boot.is_some() {

@@ -321,5 +321,5 @@ fn change_of_server(log: &Log, earlier: &Log) -> Option<Time> {
     if !log.has_audit_log() {
         return None;
     }
-    boot_changes::first_by(log, earlier, boot_changes::change_of_end)
+    boot_changes::earliest(log, earlier, boot_changes::change_of_end)
 }

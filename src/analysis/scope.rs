@@ -126,7 +126,7 @@ impl Scope {
             alike = log.position(boot.id(boot.events.end.min(before.events.end) - 1));
         }
         // Other components' events go by their time.
-        let has_others = log.apiservers().count() < log.sources.len();
+        let has_others = !log.has_only_apiservers();
         if has_others && boot.span.start != before.span.start {
             return 0;
         }

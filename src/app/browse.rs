@@ -150,7 +150,7 @@ impl Browse {
     pub fn mixes_sources(&self) -> bool {
         let log = self.projection.log();
         let is_one_boot = self.projection.analysis.scope.boot.is_some();
-        log.sources.len() > 1 && !(is_one_boot && log.apiservers().count() == log.sources.len())
+        log.sources.len() > 1 && !(is_one_boot && log.has_only_apiservers())
     }
 
     /// How times are shown. A long log starts on the clock, and so do several sources, which share no origin.

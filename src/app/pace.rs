@@ -23,7 +23,7 @@ pub fn is_paced(log: &Log) -> bool {
     log.status.live && !log.status.loading && text_bytes(log) > SMALL_LOG_BYTES
 }
 
-/// How long the next snapshot waits if each one takes a pass over the whole log, as a table of statistics does.
+/// How long the next snapshot waits for work that may be a pass over the whole log.
 pub fn rest_after_pass(cost: Duration) -> Duration {
     LONGEST_REST.min(cost * REST_PER_COSTLY_SNAPSHOT)
 }

@@ -109,8 +109,7 @@ impl App {
         }
     }
 
-    /// Deletes an unfinished save, on quitting. Returns a sentence for each saved file that is
-    /// not there or not whole.
+    /// Deletes an unfinished save, on quitting. Returns a sentence for each saved file that is not there or not whole.
     pub fn end_saves(&mut self) -> Vec<String> {
         if let Some(Saving { name, draft, caveat, .. }) = &self.saving {
             draft.discard();

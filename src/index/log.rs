@@ -219,6 +219,10 @@ impl Log {
         self.roles.contains(&Role::Audit)
     }
 
+    pub fn has_only_apiservers(&self) -> bool {
+        self.roles.iter().all(|&role| role == Role::Apiserver)
+    }
+
     pub fn has_several_apiservers(&self) -> bool {
         self.apiservers().nth(1).is_some()
     }

@@ -33,8 +33,13 @@ fn is_worth_keeping(checkpoint: usize, chunk_count: usize) -> bool {
 
 impl<S: Clone> Running<S> {
     /// The sum over `log`, whose first `common` positions add what they did here.
-    pub fn extended(&self, log: &Log, common: usize, zero: S, mut add: impl FnMut(&mut S, Slice<'_>)) -> Self {
-        let items = Items { len: log.event_count(), kept: common, chunk: TIMELINE_CHUNK };
+    pub fn extended(&self, log: &Log, common: usize, zero: S, add: impl FnMut(&mut S, Slice<'_>)) -> Self {
+        self.until(log, log.event_count(), common, zero, add)
+    }
+
+    /// The same over the positions before `end`.
+    pub fn until(&self, log: &Log, end: usize, common: usize, zero: S, mut add: impl FnMut(&mut S, Slice<'_>)) -> Self {
+        let items = Items { len: end, kept: common, chunk: TIMELINE_CHUNK };
         self.over(log, items, zero, |sum, positions| add(sum, Slice::of(log, positions)))
     }
 

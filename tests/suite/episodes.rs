@@ -230,3 +230,26 @@ fn retries_that_come_a_little_over_a_minute_apart_are_one_episode() {
     assert_eq!(episodes.as_array().unwrap().len(), 1);
     assert_holds(episodes[0]["text"].as_str().unwrap(), &["5 requests failed to authenticate"]);
 }
+
+#[test]
+fn each_burst_of_a_cause_is_told_in_the_words_of_its_own_lines() {
+    let burst = |start: f64, error: &str| -> String {
+        (0..30).map(|second| line('E', start + f64::from(second), error)).collect()
+    };
+    let with_size =
+        "rpc error: code = ResourceExhausted desc = trying to send message larger than max (3000000 vs. 2097152)";
+    let told =
+        report(burst(0.0, with_size) + &burst(7200.0, "etcdserver: request is too large"))["episodes"].to_string();
+    assert_holds(&told, &["30 writes of up to 3.0 MB", "etcd refused 30 writes as too large"]);
+}
+
+#[test]
+fn a_verb_that_comes_only_at_the_end_of_a_long_log_has_a_usual_latency_too() {
+    let request = |index: u32| {
+        let is_list = index >= 20_000 && index.is_multiple_of(3);
+        let (path, latency) = if is_list { ("pods", "400ms") } else { ("nodes/a", "2ms") };
+        let request = format!(r#"verb="GET" URI="/api/v1/{path}" latency="{latency}" userAgent="backup/1" resp=200"#);
+        line('I', f64::from(index), &format!(r#""HTTP" {request}"#))
+    };
+    assert_eq!(report((0..20_400).map(request).collect::<String>())["episodes"], serde_json::json!([]));
+}

@@ -115,6 +115,28 @@ fn stalls_turn_out_to_have_been_within_a_cause() {
 }
 
 #[test]
+fn stalls_turn_out_to_have_come_while_the_cluster_was_brought_up() {
+    let allocation =
+        |at: f64| line('I', at, &format!(r#""allocated clusterIPs" service="ns/at-{at}" clusterIPs={{}}"#));
+    let stalls = each_second(10.0, 40, |at| stall(at, at + 0.6)) + &stall(51.0, 55.0);
+    let mut log = Following::whole();
+    log.report_after(&(starting() + &line('I', 2.0, READY) + &allocation(5.0)));
+    let before = log.said_after(&(stalls + &routine(56.0)));
+    assert_holds(&before, &["41 "]);
+    assert_holds(&log.said_after(&allocation(58.0)), &["bring-up"]);
+}
+
+#[test]
+fn stalls_lose_their_phase_once_the_clock_is_set_back() {
+    let stalls = each_second(1010.0, 40, |at| stall(at, at + 0.6)) + &stall(1051.0, 1055.0);
+    let mut log = Following::whole();
+    let before = log.report_after(&(running() + &stalls + &routine(1060.0)))["findings"][0]["text"].clone();
+    let after = log.report_after(&routine(500.0));
+    assert_eq!(column(&after["findings"], "kind"), json!(["storage-stall", "clock-step"]));
+    assert_ne!(after["findings"][0]["text"], before);
+}
+
+#[test]
 fn failed_calls_turn_out_to_have_preceded_their_service() {
     let call = "failed to call webhook: Post \"https://scan.ns.svc:443/check\": connect: connection refused";
     let error = format!("failing open scan.example.com: failed calling webhook \"scan.example.com\": {call}");

@@ -91,7 +91,7 @@ fn lead_within(measures: &Measures, pieces: &[Piece], span: Interval, is_outage:
     let lead = by_trouble.into_values().min_by_key(importance)?;
     let trouble = &measures.troubles.all[lead.trouble];
     Some(Cause {
-        rule: trouble.rule,
+        rule: lead.rule,
         subject: trouble.subject.clone(),
         reason: trouble.reason.clone(),
         is_overflow: trouble.is_overflow,

@@ -4,19 +4,19 @@ use enum_map::{Enum, EnumMap};
 use foldhash::{HashMap, HashSet};
 
 use crate::analysis::traffic::{self, Finished};
-use crate::base::bitmap::Bitmap;
 use crate::base::names::Name;
 use crate::index::log::Log;
+use crate::index::running::Running;
 use crate::index::traffic::Population;
 use crate::parse::verb::Verb;
 use crate::time::{Interval, Micros, Time};
 
 /// About this many requests give the usual latencies.
 const SAMPLED: usize = 20_000;
-/// A larger log is sampled anew this many times while it doubles.
-const SAMPLINGS_PER_DOUBLING: usize = 32;
 /// A request is slow at this many times its verb's median, within the bounds below.
 const SLOW_FACTOR: i64 = 10;
+/// That is rounded up to a multiple of this, so that a live log's requests are seldom classified anew.
+const SLOW_STEP: Micros = Micros::millis(10);
 const NEVER_SLOW: Micros = Micros::millis(250);
 /// Kubernetes's own objectives are 1 s for one object and 5 s for a list within a namespace.
 const ALWAYS_SLOW: Micros = Micros::SECOND;
@@ -46,12 +46,19 @@ pub struct Classifier {
 }
 
 /// The median latency of each verb in a sample of the requests.
-#[derive(Clone, Default)]
+#[derive(Default)]
 struct UsualLatencies {
     medians: HashMap<Verb, Micros>,
-    /// The sample was drawn from this many of the first requests, which lie before the position `end`.
-    drawn_from: usize,
-    end: usize,
+    /// One request in so many is taken.
+    stride: usize,
+    sample: Running<Sample>,
+}
+
+#[derive(Clone, Default)]
+struct Sample {
+    latencies: HashMap<Verb, Vec<Micros>>,
+    /// How many requests are passed over before the next is taken.
+    to_skip: usize,
 }
 
 impl Classifier {
@@ -60,7 +67,7 @@ impl Classifier {
         let earlier = if common > 0 { self } else { &Self::default() };
         let traffic = traffic::of(log);
         let usual = match traffic.population {
-            Population::All => earlier.usual.extended(log, &traffic.counted, common),
+            Population::All => earlier.usual.extended(log, common),
             Population::Slow => UsualLatencies::default(),
         };
         let resources: HashSet<Name> =
@@ -124,30 +131,36 @@ impl Classifier {
     #[inline]
     fn slow_from(&self, verb: Verb) -> Micros {
         let always = if verb == Verb::List { ALWAYS_SLOW_LIST } else { ALWAYS_SLOW };
-        Micros(self.usual(verb).unwrap_or_default().0 * SLOW_FACTOR).clamp(NEVER_SLOW, always)
+        let limit = self.usual(verb).unwrap_or_default().0 * SLOW_FACTOR;
+        Micros((limit + SLOW_STEP.0 - 1) / SLOW_STEP.0 * SLOW_STEP.0).clamp(NEVER_SLOW, always)
     }
 }
 
 impl UsualLatencies {
-    /// The sample leaves out the last few requests of a large log, so that most snapshots have the same one.
-    fn extended(&self, log: &Log, requests: &Bitmap, common: usize) -> Self {
-        let count = requests.count();
-        let step = if count > SAMPLED { (1 << count.ilog2()) / SAMPLINGS_PER_DOUBLING } else { 1 };
-        let drawn_from = count - count % step;
-        if drawn_from == self.drawn_from && self.end <= common {
-            return self.clone();
-        }
-        let mut latencies: HashMap<Verb, Vec<Micros>> = HashMap::default();
-        let mut end = 0;
-        for position in requests.members().take(drawn_from).step_by(drawn_from / SAMPLED + 1) {
-            let event = log.event(log.at(position));
-            if let (Some(profile), Some(latency)) = (log.profile(&event), event.duration()) {
-                latencies.entry(profile.verb).or_default().push(latency);
+    fn extended(&self, log: &Log, common: usize) -> Self {
+        let requests = &traffic::of(log).counted;
+        let stride = requests.count() / SAMPLED + 1;
+        let kept = if stride == self.stride { common } else { 0 };
+        let mut sample = self.sample.extended(log, kept, Sample::default(), |sample, slice| {
+            for position in slice.among(requests) {
+                if sample.to_skip == 0 {
+                    sample.take(log, position);
+                    sample.to_skip = stride;
+                }
+                sample.to_skip -= 1;
             }
-            end = position + 1;
-        }
+        });
         let median = |latencies: &mut [Micros]| *latencies.select_nth_unstable(latencies.len() / 2).1;
-        let medians = latencies.into_iter().map(|(verb, mut latencies)| (verb, median(&mut latencies))).collect();
-        Self { medians, drawn_from, end }
+        let medians = sample.total.latencies.iter_mut().map(|(&verb, latencies)| (verb, median(latencies))).collect();
+        Self { medians, stride, sample }
+    }
+}
+
+impl Sample {
+    fn take(&mut self, log: &Log, position: usize) {
+        let event = log.event(log.at(position));
+        if let (Some(profile), Some(latency)) = (log.profile(&event), event.duration()) {
+            self.latencies.entry(profile.verb).or_default().push(latency);
+        }
     }
 }

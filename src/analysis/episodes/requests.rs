@@ -7,7 +7,7 @@ use strum::VariantArray;
 
 use super::baseline::{Baseline, Point};
 use super::classifier::{Classifier, Signal};
-use super::counter::{Counted, Counter};
+use super::counter::{BurstCounter, CountedBurst};
 use super::merge;
 use super::series::Series;
 use super::stretches::{self, Burst};
@@ -63,7 +63,7 @@ pub struct RequestSigns {
     log: Arc<Log>,
     classifier: Classifier,
     series: Running<Series>,
-    counted: Vec<Arc<Counted>>,
+    counted: Vec<Arc<CountedBurst>>,
 }
 
 impl RequestSigns {
@@ -75,20 +75,21 @@ impl RequestSigns {
             common = 0;
         }
         if common > 0
-            && let Some(time) = boot_changes::first_by(log, &self.log, boot_changes::change_of_readiness)
+            && let Some(time) = boot_changes::earliest(log, &self.log, boot_changes::change_of_readiness)
         {
             common = common.min(log.all_earlier_until(time));
         }
         let series =
             self.series.extended(log, common, Series::default(), |series, slice| series.add_slice(slice, &classifier));
-        let mut counter = Counter { log, classifier: &classifier, earlier: &self.counted, common, counted: Vec::new() };
+        let mut counter =
+            BurstCounter { log, classifier: &classifier, earlier: &self.counted, common, counted: Vec::new() };
         let signs = signs(&series.total, &mut counter);
         let counted = counter.counted;
         Self { signs, log: log.clone(), classifier, series, counted }
     }
 }
 
-fn signs(series: &Series, counter: &mut Counter<'_>) -> Vec<Sign> {
+fn signs(series: &Series, counter: &mut BurstCounter<'_>) -> Vec<Sign> {
     let population = counter.classifier.population;
     let gap = merge::gap_for(counter.log.span().unwrap_or_default());
     let seconds = series.seconds();
@@ -122,7 +123,7 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    fn signs(&self, shares: Option<Shares>, counter: &mut Counter<'_>) -> Vec<Sign> {
+    fn signs(&self, shares: Option<Shares>, counter: &mut BurstCounter<'_>) -> Vec<Sign> {
         let quantile = if shares.is_some() { SHARE_QUANTILE } else { RATE_QUANTILE };
         let Some(baseline) = Baseline::of(&self.points, quantile) else { return Vec::new() };
         let mut bursts = self.bursts(baseline, shares.map_or(0.0, |shares| shares.notable));
@@ -176,7 +177,7 @@ impl Search<'_> {
     }
 
     /// Looks at the requests of a burst, to say whose they were and what they got.
-    fn sign(&self, burst: Burst, baseline: Baseline, counter: &mut Counter<'_>) -> Option<Sign> {
+    fn sign(&self, burst: Burst, baseline: Baseline, counter: &mut BurstCounter<'_>) -> Option<Sign> {
         let log = counter.log;
         let mut tally = self.tally(burst.span, counter)?;
         let usual_count = |span: Interval| baseline.rate * span.duration().as_seconds();
@@ -203,7 +204,7 @@ impl Search<'_> {
         Some(Sign { span: tally.span, count: tally.count, what, culprit, is_recurring: burst.is_recurring })
     }
 
-    fn tally(&self, span: Interval, counter: &mut Counter<'_>) -> Option<Arc<Tally>> {
+    fn tally(&self, span: Interval, counter: &mut BurstCounter<'_>) -> Option<Arc<Tally>> {
         let slots = &self.series.slots;
         let first = slots.partition_point(|slot| slot.span.end < span.start);
         let mut all = slots.get(first)?.clone();

@@ -55,7 +55,7 @@ impl<'a> Allocations<'a> {
 }
 
 /// The time from which calls may be near other allocations in one snapshot of a boot than in another.
-pub fn change(boot: &Boot, before: &Boot) -> Option<Time> {
+pub fn change_of_allocations(boot: &Boot, before: &Boot) -> Option<Time> {
     let (own, others) = (services_of(boot), services_of(before));
     let changed = own.iter().chain(&others).filter(|(host, _)| own.get(host) != others.get(host));
     changed.map(|(_, at)| at.time - JUST_BEFORE).min()

@@ -33,7 +33,7 @@ pub struct Stalling {
 
 /// The phases with the most time in stalls first.
 pub fn long_stalls(measures: &Measures, sums: &Sums) -> Vec<Found<Stalling>> {
-    let places = sums.stalls.sorted().by_place.iter().filter(|(_, own)| longest_length(own) >= LONG_STALL);
+    let places = sums.stalls.totals().by_place.iter().filter(|(_, own)| longest_length(own) >= LONG_STALL);
     let worst = greatest(places, |&(&place, own)| (own.total, place));
     worst.into_iter().map(|(&place, own)| stalling(measures, sums, place, own)).collect()
 }

@@ -114,7 +114,7 @@ fn add_effects(measures: &Measures, sums: &Sums, told: &mut Told) {
     let all = &measures.troubles.all;
     let kind = log.trouble_rules.kind_of(all[told.troubles[0]].rule);
     let mut first_stalls: Vec<usize> = Vec::new();
-    for stalls in told.troubles.iter().filter_map(|&trouble| sums.stalls.sorted().by_cause.get(&all[trouble].id)) {
+    for stalls in told.troubles.iter().filter_map(|&trouble| sums.stalls.totals().by_cause.get(&all[trouble].id)) {
         told.held_requests += stalls.held_requests;
         first_stalls.extend(&stalls.first);
     }

@@ -26,9 +26,10 @@ impl Groups {
     fn merge(&mut self, later: Tallies<'_>) {
         self.basis += later.basis;
         for tally in later.list {
-            match self.tallies.get_mut(&tally.id) {
-                Some(known) => Arc::make_mut(known).merge(tally),
-                None => drop(self.tallies.insert(tally.id, Arc::new(tally))),
+            if let Some(known) = self.tallies.get_mut(&tally.id) {
+                Arc::make_mut(known).merge(tally);
+            } else {
+                self.tallies.insert(tally.id, Arc::new(tally));
             }
         }
     }

@@ -128,15 +128,21 @@ impl Troubles {
     /// All lines in pieces, but for those of sources without times.
     pub fn dated_pieces<'a>(&'a self, log: &'a Log) -> impl Iterator<Item = Piece> + 'a {
         let dated = log.sources.iter().zip(&self.chunks).filter(|(source, _)| source.index.span.is_some());
-        dated.flat_map(|(source, chunks)| {
+        dated.flat_map(move |(source, chunks)| {
             let runs = chunks.iter().flat_map(|chunk| chunk.summary.runs.iter().zip(&chunk.trouble_of_run));
-            runs.filter(|&(_, &trouble)| trouble != NO_TROUBLE).map(|(run, &trouble)| Piece {
-                trouble: trouble as usize,
-                span: run.span,
-                lines: run.lines as usize,
-                amount: source.index.troubles.spells[run.spell].amount,
-                counted: run.counted as usize,
-                repeated: run.repeated as usize,
+            runs.filter(|&(_, &trouble)| trouble != NO_TROUBLE).map(move |(run, &trouble)| {
+                let spell = &source.index.troubles.spells[run.spell];
+                let rule = spell.topic.rule;
+                Piece {
+                    trouble: trouble as usize,
+                    span: run.span,
+                    lines: run.lines as usize,
+                    amount: spell.amount,
+                    rule,
+                    rule_order: (log.trouble_rules.rule(rule).repeats, log.rank(source.id), run.spell),
+                    counted: run.counted as usize,
+                    repeated: run.repeated as usize,
+                }
             })
         })
     }

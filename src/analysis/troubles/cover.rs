@@ -11,24 +11,16 @@ pub enum Cover<'a> {
     Scope(&'a Scope),
 }
 
-/// How many of a spell's lines are covered.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Extent {
-    /// Each line has to be looked at.
-    SomeLines,
-    EveryLine,
-}
-
 impl Cover<'_> {
-    /// What can be told without reading a spell's events, which is slow.
-    pub fn extent(self, source: &Source, spell: &Spell) -> Extent {
+    /// Whether a spell's span is that of its covered lines, which spares reading their events.
+    pub fn has_span_of(self, source: &Source, spell: &Spell) -> bool {
         // Lines ahead of a source's first time get that time only after their spell has begun.
         let is_dated = source.index.span.is_some_and(|span| span.start <= spell.span.start);
         let is_whole = match self {
             Self::Everything => true,
             Self::Scope(scope) => scope.is_whole(),
         };
-        if is_dated && is_whole { Extent::EveryLine } else { Extent::SomeLines }
+        is_dated && is_whole
     }
 
     #[inline]

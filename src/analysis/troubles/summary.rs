@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use super::cover::{Cover, Extent};
+use super::cover::Cover;
 use super::trouble::kinds;
 use crate::index::log::Log;
 use crate::index::role::Role;
@@ -64,7 +64,7 @@ pub struct Summariser<'a> {
     cover: Cover<'a>,
     timeouts_kind: Option<KindId>,
     /// These two are by spell.
-    extents: Vec<Extent>,
+    has_span: Vec<bool>,
     open_runs: Vec<Option<OpenRun>>,
 }
 
@@ -76,7 +76,7 @@ impl<'a> Summariser<'a> {
             source,
             cover,
             timeouts_kind: log.trouble_rules.kind_named(kinds::REQUEST_TIMEOUTS),
-            extents: spells.iter().map(|spell| cover.extent(source, spell)).collect(),
+            has_span: spells.iter().map(|spell| cover.has_span_of(source, spell)).collect(),
             open_runs: vec![None; spells.len()],
         }
     }
@@ -87,8 +87,8 @@ impl<'a> Summariser<'a> {
         // A spell's span stands for that of its lines, whose events are slow to read. The summaries of a live log
         // outlast the snapshot, and must not rest on lines beyond their chunk.
         let can_go_by_spell = !self.log.status.live;
-        self.sum_placed(chunk, |line, extent| {
-            if can_go_by_spell && extent == Extent::EveryLine {
+        self.sum_placed(chunk, |line, has_span| {
+            if can_go_by_spell && has_span {
                 return LineTime { span: index.troubles.spells[line.spell()].span, cause: None };
             }
             let time = index.events.at(line.ordinal as usize).time;
@@ -105,7 +105,7 @@ impl<'a> Summariser<'a> {
         })
     }
 
-    fn sum_placed(&mut self, chunk: usize, place_of: impl Fn(FiledLine, Extent) -> LineTime) -> Summary {
+    fn sum_placed(&mut self, chunk: usize, place_of: impl Fn(FiledLine, bool) -> LineTime) -> Summary {
         let index = &self.source.index;
         let lines = chunk * CHUNK_LINES..index.troubles.lines.len().min((chunk + 1) * CHUNK_LINES);
         let is_apiserver = self.log.role(self.source.id) == Role::Apiserver;
@@ -118,7 +118,6 @@ impl<'a> Summariser<'a> {
 
         let mut summary = Summary { runs: Vec::new(), run_of_line: Vec::with_capacity(lines.len()) };
         for (number, &line) in (lines.start as u32..).zip(index.troubles.lines.range(lines)) {
-            let extent = self.extents[line.spell()];
             if !self.cover.has(self.source.event_id(line.ordinal as usize)) {
                 self.add_line(&mut summary, line, number, None);
                 continue;
@@ -129,7 +128,7 @@ impl<'a> Summariser<'a> {
                 CountedBy::Timeouts => is_timeout(line.ordinal),
                 CountedBy::Rule { repeats } => line.starts_occurrence() && !repeats,
             };
-            let run = self.add_line(&mut summary, line, number, Some(place_of(line, extent)));
+            let run = self.add_line(&mut summary, line, number, Some(place_of(line, self.has_span[line.spell()])));
             run.counted += u32::from(is_counted);
             run.repeated += u32::from(!is_counted && line.starts_occurrence());
             run.accountable += u32::from(is_apiserver && line.is_warning_or_worse());

@@ -5,7 +5,6 @@ use std::cmp::Reverse;
 use foldhash::HashMap;
 
 use super::least::Least;
-use crate::analysis::boot_changes;
 use crate::analysis::findings::rank::EVIDENCE;
 use crate::analysis::findings::services::{self, Allocations};
 use crate::analysis::measures::Measures;
@@ -79,7 +78,7 @@ impl CallSums {
     fn extended_failures(&self, settled: Settled<'_>) -> Running<FailedCalls> {
         let Measures { scope, webhooks, .. } = settled.measures;
         let log = &scope.log;
-        let kept = settled.before(|| boot_changes::first_by(log, settled.earlier.log(), services::change)).calls();
+        let kept = settled.calls(settled.change_of_boots(services::change_of_allocations));
         let mut allocations = Allocations::new(log);
         self.failed.over_list(log, webhooks.calls.len(), kept, FailedCalls::default(), |failed, indexes| {
             for index in indexes {

@@ -20,7 +20,7 @@ use crate::time::{Interval, Micros, Time};
 pub const MANY: usize = 20;
 const BURST: Micros = Micros::seconds(60);
 
-/// The failed requests so far, in memory that does not grow with their number.
+/// The failed requests so far.
 #[derive(Clone, Debug, Default)]
 pub struct Failures {
     pub count: usize,
@@ -38,8 +38,8 @@ pub struct Failures {
 }
 
 impl Failures {
-    pub fn add(&mut self, request: &Finished<'_>, sorter: &mut Sorter<'_>) {
-        if sorter.is_left_out(request) {
+    pub fn add(&mut self, request: &Finished<'_>, exclusions: &mut Exclusions<'_>) {
+        if exclusions.is_left_out(request) {
             self.leaves_some_out = true;
             return;
         }
@@ -63,12 +63,12 @@ impl Failures {
 }
 
 /// Tells the failures that count from those that do not.
-pub struct Sorter<'a> {
+pub struct Exclusions<'a> {
     measures: &'a Measures,
     is_routine: HashMap<ProfileId, bool>,
 }
 
-impl<'a> Sorter<'a> {
+impl<'a> Exclusions<'a> {
     pub fn new(measures: &'a Measures) -> Self {
         Self { measures, is_routine: HashMap::default() }
     }

@@ -7,6 +7,7 @@ use foldhash::HashMap;
 
 use super::leases::INSPECTED;
 use super::least::Least;
+use crate::analysis::boot_changes;
 use crate::analysis::findings::rank::PER_KIND;
 use crate::analysis::measures::Measures;
 use crate::analysis::settled::Settled;
@@ -48,7 +49,7 @@ pub struct OfCause {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Sorted {
+pub struct Totals {
     /// `None` has the stalls outside every boot.
     pub by_place: BTreeMap<Option<BootPhase>, OfPlace>,
     pub by_cause: HashMap<TroubleId, OfCause>,
@@ -56,7 +57,7 @@ pub struct Sorted {
 
 #[derive(Debug, Default)]
 pub struct StallSums {
-    sorted: Running<Sorted>,
+    totals: Running<Totals>,
     suspects: Suspects,
 }
 
@@ -65,22 +66,23 @@ impl StallSums {
         let measures = settled.measures;
         let troubles = &measures.troubles.all;
         let suspects = measures.troubles.suspects_of(measures.log(), kinds::STORAGE_STALL);
-        let change = || first_change(suspects.among(troubles), self.suspects.among(&settled.earlier.troubles.all));
-        let kept = settled.before(|| Some(change()? - SLACK)).stalls();
+        let of_causes = change_of_causes(suspects.among(troubles), self.suspects.among(&settled.earlier.troubles.all));
+        let of_phases = settled.change_of_boots(boot_changes::change_of_phases);
+        let kept = settled.stalls(of_causes.map(|time| time - SLACK).into_iter().chain(of_phases).min());
         let stalls = &measures.stalls.all;
-        let sorted = self.sorted.over_list(measures.log(), stalls.len(), kept, Sorted::default(), |sorted, indexes| {
+        let totals = self.totals.over_list(measures.log(), stalls.len(), kept, Totals::default(), |totals, indexes| {
             for index in indexes {
                 match suspects.during(stalls[index].span.widened(SLACK), troubles) {
-                    Some(cause) => sorted.by_cause.entry(troubles[cause].id).or_default().add(measures, index),
-                    None => sorted.by_place.entry(place_of(measures, &stalls[index])).or_default().add(measures, index),
+                    Some(cause) => totals.by_cause.entry(troubles[cause].id).or_default().add(measures, index),
+                    None => totals.by_place.entry(place_of(measures, &stalls[index])).or_default().add(measures, index),
                 }
             }
         });
-        Self { sorted, suspects }
+        Self { totals, suspects }
     }
 
-    pub fn sorted(&self) -> &Sorted {
-        &self.sorted.total
+    pub fn totals(&self) -> &Totals {
+        &self.totals.total
     }
 }
 
@@ -109,7 +111,7 @@ impl OfCause {
 }
 
 /// The time from which two lists of suspects may lay a stall to different causes.
-fn first_change(now: Vec<&Trouble>, before: Vec<&Trouble>) -> Option<Time> {
+fn change_of_causes(now: Vec<&Trouble>, before: Vec<&Trouble>) -> Option<Time> {
     let same = now.iter().zip(&before).take_while(|(own, other)| own.id == other.id).count();
     let reordered = now[same..].iter().chain(&before[same..]).map(|trouble| trouble.span.start);
     let grown = now[..same].iter().zip(&before).filter_map(|(own, other)| change_of_spells(own, other));

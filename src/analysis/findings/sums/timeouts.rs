@@ -37,7 +37,7 @@ impl TimeoutSums {
 
 /// A stall is known only once its requests have ended, which may be long after a timeout in it.
 fn start_of_unsettled_stalls(settled: Settled<'_>) -> Option<Time> {
-    let kept = settled.stalls();
+    let kept = settled.stalls(None);
     let own = settled.measures.stalls.all.iter().skip(kept);
     let before = settled.earlier.stalls.all.iter().skip(kept);
     let same = own.clone().zip(before.clone()).take_while(|(own, before)| own.span == before.span).count();

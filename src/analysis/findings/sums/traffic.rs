@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::failures::{self, Failures, Sorter};
+use super::failures::{self, Exclusions, Failures};
 use crate::analysis::findings::rank::EVIDENCE;
 use crate::analysis::measures::Measures;
 use crate::analysis::settled::Settled;
@@ -54,7 +54,7 @@ impl TrafficSums {
 
 impl AllRequests {
     fn add(&mut self, measures: &Measures, slice: Slice<'_>) {
-        let mut sorter = Sorter::new(measures);
+        let mut exclusions = Exclusions::new(measures);
         // It spares most requests the hashing.
         let mut place_of_profile: Vec<Option<u32>> = vec![None; slice.log.profiles.id_count()];
         for request in traffic::requests_in(slice).filter(|request| measures.scope.covers(request.id)) {
@@ -62,7 +62,7 @@ impl AllRequests {
             self.count += 1;
             self.sent[place as usize].add(&request);
             if request.profile.is_failure() {
-                self.failures.add(&request, &mut sorter);
+                self.failures.add(&request, &mut exclusions);
             }
         }
     }
