@@ -91,6 +91,11 @@ impl Scope {
         first_event(self) == first_event(other) && self.log.is_same_load(&other.log)
     }
 
+    /// Whether it has a window that a live log has gone on beyond.
+    pub fn is_left_behind(&self) -> bool {
+        self.is_growing() && self.window.zip(self.log.span()).is_some_and(|(window, span)| span.end >= window.end)
+    }
+
     /// Whether its log or boot is still being written, whatever the window.
     pub fn is_growing(&self) -> bool {
         let log_end = self.log.span().map(|span| span.end);

@@ -15,7 +15,7 @@ use super::shared::Shared;
 use super::statistics::StatisticsState;
 use crate::base::bitmap::Direction;
 use crate::store::id::EventId;
-use crate::time::{Interval, Time};
+use crate::time::{Interval, Micros, Time};
 use crate::view::Same;
 use crate::view::lanes::is_long;
 use crate::view::panes::{Listing, RequestRows};
@@ -67,6 +67,8 @@ pub struct Browse {
     pub window: Option<Interval>,
     /// Until the user has set the window, it is the one that the viewer was started on.
     pub(super) has_chosen_window: bool,
+    /// The length of a window that the user has left at the end of a live log, and that moves on with it.
+    pub(super) sliding_length: Option<Micros>,
     /// Whether the overview closes in on a narrow window.
     pub(super) magnifies: bool,
     /// The chart that has the keys, if no pane has.
@@ -101,11 +103,7 @@ impl Browse {
         if self.search_start.epoch != epoch {
             self.search_start = SearchStart { epoch, cursor: self.cursor };
         }
-        if !self.has_chosen_window
-            && let Some(rule) = &shared.window_rule
-        {
-            self.window = rule(log).unwrap_or_default();
-        }
+        self.update_window(log, shared.window_rule.as_ref());
         let showing = if filter.is_active {
             Showing::Matches { context: if filter.shows_context { filter.context } else { 0 } }
         } else if shared.display.raw {
@@ -133,7 +131,13 @@ impl Browse {
 
     /// Takes a new projection, and forgets the provisional events that it no longer has.
     pub(super) fn show(&mut self, projection: Projection) {
+        let was_waiting = self.projection.log().status.live && !self.projection.log().status.loading;
+        let was_watched = was_waiting && self.is_stuck() && self.row().is_some();
         self.projection = projection;
+        // A pipe closes when its server dies, and the last lines say why.
+        if was_watched && !self.projection.log().status.live {
+            self.stick = Stick::Yes;
+        }
         for id in [&mut self.cursor, &mut self.top, &mut self.range_start] {
             id.take_if(|id| !self.projection.log().has(*id));
         }

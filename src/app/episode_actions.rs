@@ -7,6 +7,7 @@ use super::shared::Shared;
 use crate::analysis::contrast;
 use crate::analysis::findings::Impact;
 use crate::index::episodes::Episode;
+use crate::store::id::EventId;
 use crate::time::Micros;
 use crate::wording::all_clear::NO_EPISODES;
 
@@ -32,6 +33,15 @@ impl Browse {
         let analysis = &self.projection.analysis;
         let is_long = analysis.scope.unwindowed_span().is_some_and(|span| span.duration() >= LONG_LOG);
         let worst = analysis.episodes.first().filter(|_| is_long)?;
+        // The figures of an episode that reaches out of the window are not the window's.
+        if analysis.scope.window.is_some_and(|window| window.hull(worst.span) != window) {
+            return None;
+        }
+        let is_in_worst = |&id: &EventId| worst.span.contains(analysis.log().event(id).time);
+        let mut deaths = analysis.findings.iter().filter(|finding| finding.impact == Impact::Outage).peekable();
+        if deaths.peek().is_some() && !deaths.any(|death| death.events.iter().any(is_in_worst)) {
+            return None;
+        }
         // A server can vanish or never get ready without logging a cause, and then no episode tells of it.
         let has_outage = analysis.findings.iter().any(|finding| finding.impact <= Impact::Broken);
         if has_outage && !worst.has_outage() {

@@ -92,7 +92,10 @@ impl App {
 
     /// Opens the log screen on one boot of a log, or on all of it.
     pub(super) fn open_log(&mut self, log: usize, boot: Option<usize>) {
-        self.show_browse(Box::new(Browse::of(log, boot)));
+        let mut browse = Browse::of(log, boot);
+        // The window that the viewer was started on does not come back once the user has left it.
+        browse.has_chosen_window = self.last_browsed().is_some_and(|last| last.has_chosen_window);
+        self.show_browse(Box::new(browse));
     }
 
     pub(super) fn open_list(&mut self, list: Box<BootList>) {

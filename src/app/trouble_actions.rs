@@ -41,7 +41,7 @@ impl Browse {
     pub(super) fn open_on_troubles(&mut self, shared: &Shared) {
         let status = &self.projection.log().status;
         let is_whole = !status.loading && !status.live;
-        let has_begun = self.has_chosen_pane || self.cursor.is_some() || shared.prompt.is_some();
+        let has_begun = self.has_chosen_pane || self.cursor.is_some() || self.is_stuck() || shared.prompt.is_some();
         if !shared.geometry.has_tabs || !is_whole || has_begun || shared.filter.is_active {
             return;
         }

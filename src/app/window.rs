@@ -1,7 +1,9 @@
 //! The one window of time that the log screen follows, and what moves it.
 
 use super::browse::Browse;
+use super::shared::WindowRule;
 use crate::base::bitmap::Direction;
+use crate::index::log::Log;
 use crate::time::{Interval, Time};
 use crate::view::time_window::Framed;
 
@@ -22,6 +24,34 @@ impl Browse {
     fn move_window(&mut self, window: Option<Interval>) {
         self.window = window;
         self.has_chosen_window = true;
+        self.sliding_length = None;
+    }
+
+    /// Lets the window move on with a live log, if it reaches the end of that.
+    fn slide_if_at_end(&mut self) {
+        let scope = &self.projection.analysis.scope;
+        if let Some((window, span)) = self.window.zip(scope.unwindowed_span())
+            && scope.is_growing()
+            && window.end > span.end
+        {
+            self.sliding_length = Some(window.duration());
+        }
+    }
+
+    /// Keeps a window that goes by the log's end up to date with a snapshot.
+    pub(super) fn update_window(&mut self, log: &Log, rule: Option<&WindowRule>) {
+        let span = self.boot.and_then(|boot| log.boots.get(boot)).map(|boot| boot.span).or(log.span());
+        let mut wanted = match (rule, self.sliding_length, span) {
+            (Some(rule), ..) if !self.has_chosen_window => rule(log).unwrap_or_default(),
+            (_, Some(length), Some(span)) => Some(Interval::new(span.with_end().end - length, span.with_end().end)),
+            _ => return,
+        };
+        // The event that the user is reading stays, so that the window grows meanwhile.
+        let is_reading = !self.is_stuck() && self.cursor.is_some() && !self.projection.log().status.loading;
+        if is_reading && let Some((wanted, shown)) = wanted.as_mut().zip(self.window) {
+            wanted.start = wanted.start.min(shown.start);
+        }
+        self.window = wanted;
     }
 
     /// Whether the panes and findings are still those of an earlier window.
@@ -33,12 +63,14 @@ impl Browse {
     pub(super) fn zoom(&mut self, direction: Direction, focus: Option<Time>) {
         if let Some(framed) = self.framed() {
             self.zoom_to(framed.zoomed(direction, focus));
+            self.slide_if_at_end();
         }
     }
 
     pub(super) fn pan(&mut self, direction: Direction) {
         if let Some(framed) = self.framed() {
             self.move_window(framed.panned(direction));
+            self.slide_if_at_end();
         }
     }
 

@@ -231,6 +231,7 @@ fn progress(status: &Status, theme: &Theme) -> StyledLine {
             text(format!("loading {:░<8} {:.0}%", bar("█", done, 8), done * 100.0), theme.accent)
         }
         Status { reconnecting, .. } if !reconnecting.is_empty() => text("○ reconnecting", theme.warning),
+        Status { live: true, has_gaps: true, .. } => text("● live", theme.good).add(", gap", theme.warning),
         Status { live: true, .. } => text("● live", theme.good),
         _ => StyledLine::default(),
     }
@@ -238,7 +239,8 @@ fn progress(status: &Status, theme: &Theme) -> StyledLine {
 
 /// Trouble with the input, or else the first finding, or else an all-clear once there is a result to rest it on.
 fn headline(app: &App, status: &Status, room: usize, theme: &Theme) -> StyledLine {
-    if let Some(line) = app.shared.logs.iter().find_map(|log| input_trouble(&log.status, room, theme)) {
+    let has_problem = app.screen.analysis().is_some_and(|analysis| analysis.problem_count() > 0);
+    if let Some(line) = app.shared.logs.iter().find_map(|log| input_trouble(&log.status, has_problem, room, theme)) {
         return line;
     }
     if let Screen::Log(browse) = &app.screen
@@ -276,9 +278,11 @@ fn headline(app: &App, status: &Status, room: usize, theme: &Theme) -> StyledLin
     }
 }
 
-fn input_trouble(status: &Status, room: usize, theme: &Theme) -> Option<StyledLine> {
+fn input_trouble(status: &Status, has_problem: bool, room: usize, theme: &Theme) -> Option<StyledLine> {
     let (note, style) = match status.problems.first().or(status.misreadings.first()) {
         Some(problem) => (problem, theme.error),
+        // A live log has its gap for good, and marks it beside `live`.
+        None if has_problem && status.live && status.has_gaps && status.reconnecting.is_empty() => return None,
         None => (status.notices.first()?, theme.warning),
     };
     // The cause follows the path, and matters more.

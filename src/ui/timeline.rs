@@ -38,7 +38,10 @@ pub fn painter<'a>(canvas: &Canvas<'a>, browse: &'a Browse) -> RowPainter<'a> {
 pub fn note(canvas: &Canvas<'_>, browse: &Browse) -> String {
     let display = canvas.shared.display;
     let flags = [
-        (browse.is_stuck(), "at end"),
+        (
+            browse.is_stuck(),
+            if browse.projection.analysis.scope.is_left_behind() { "at window's end" } else { "at end" },
+        ),
         (display.raw, "raw"),
         (display.wrap, "wrap"),
         (browse.range_start.is_some(), "range: y copies, B bookmarks"),

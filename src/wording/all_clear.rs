@@ -38,6 +38,8 @@ pub fn no_findings(analysis: &Analysis) -> NoFindings {
             "The apiserver's lines show no problem; warnings and errors of other components ({}) are not judged",
             grouped(of_other_components)
         ))
+    } else if analysis.scope.is_left_behind() {
+        qualified("No problem shows in this window, but the newest lines lie beyond it")
     } else if analysis.scope.window.is_some() {
         qualified("No problem shows in this window")
     } else if has_json_logging(log) {

@@ -64,7 +64,7 @@ pub struct Live {
     context: IndexContext,
     sources: Vec<Followed>,
     last: Arc<Log>,
-    has_ended: bool,
+    pub has_ended: bool,
 }
 
 impl Live {

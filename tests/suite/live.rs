@@ -134,6 +134,21 @@ fn the_findings_of_a_large_log_come_with_its_rows() {
 }
 
 #[test]
+fn a_gap_gives_up_the_headline_to_a_problem_and_stays_marked() {
+    let folder = Folder::new();
+    let path = folder.write("api.log", line('I', 0.0, "Version: v1.30.0") + &line('I', 1.0, &"long ".repeat(50)));
+    let mut snapshots = open(&path, true);
+    wait_until(&mut snapshots, |log| log.event_count() == 2);
+    fs::write(&path, line('I', 2.0, "short")).unwrap();
+    let with_gap = wait_until(&mut snapshots, |log| log.status.has_gaps && count(log, "short") == 1);
+    assert_holds(Viewer::new(&[with_gap], (100, 24)).screen().lines().nth(1).unwrap(), &["may be missing"]);
+
+    append(&path, &line('E', 3.0, FULL));
+    let screen = Viewer::new(&[wait_until(&mut snapshots, |log| count(log, "exceeded") == 1)], (100, 24)).screen();
+    assert_holds(&screen.lines().take(2).collect::<String>(), &["● live, gap", "etcd's database is full"]);
+}
+
+#[test]
 fn a_few_misread_lines_are_noticed_after_the_log_has_gone_quiet() {
     let folder = Folder::new();
     let path = folder.write("api.log", line('I', 0.0, "Version: v1.30.0") + &line('I', 1.0, "routine").repeat(24_000));

@@ -30,6 +30,7 @@ mod legibility;
 mod limits;
 mod live;
 mod live_events;
+mod live_screen;
 mod long_logs;
 mod manual;
 mod many_boots;
