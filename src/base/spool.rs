@@ -28,11 +28,10 @@ impl SpoolBudget {
         Ok(spool)
     }
 
-    /// Writes to a spool, unless that would go past the limit.
+    /// Writes to a spool, unless that would go past the limit. A write that is refused takes none of the budget.
     pub fn write(&self, spool: &File, bytes: &[u8], offset: u64) -> io::Result<()> {
-        let len = bytes.len() as u64;
-        let used_before = self.used.fetch_add(len, Ordering::Relaxed);
-        if used_before + len > self.limit {
+        let add_if_it_fits = |used: u64| used.checked_add(bytes.len() as u64).filter(|&total| total <= self.limit);
+        if self.used.fetch_update(Ordering::Relaxed, Ordering::Relaxed, add_if_it_fits).is_err() {
             return Err(io::Error::other(format!(
                 "stopped at the spool limit of {}; raise it with --max-spool",
                 ByteSize(self.limit)
@@ -52,4 +51,19 @@ fn spool_error(cause: io::Error) -> io::Error {
         "cannot write a temporary file in {}: {cause}; set TMPDIR to a disk with room",
         std::env::temp_dir().display()
     ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_refused_write_leaves_its_room_to_later_ones() {
+        let budget = SpoolBudget::new(10);
+        let spool = budget.create().unwrap();
+        budget.write(&spool, &[0; 4], 0).unwrap();
+        budget.write(&spool, &[0; 7], 4).unwrap_err();
+        budget.write(&spool, &[0; 6], 4).unwrap();
+        budget.write(&spool, &[0; 1], 10).unwrap_err();
+    }
 }
