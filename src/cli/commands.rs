@@ -12,12 +12,14 @@ use super::reader::LogReader;
 use super::remote::Remotes;
 use super::{input, live_events, release, unused};
 use crate::analysis::measures::Measures;
+use crate::analysis::troubles::{Cover, Troubles};
 use crate::analysis::{Analysis, Scope};
 use crate::app::WindowRule;
 use crate::base::bitmap::Bitmap;
 use crate::base::io_error::cause;
 use crate::compare::many::ManyBoots;
 use crate::compare::{Comparison, Pick, Which};
+use crate::index::slice::Slice;
 use crate::load::Options;
 use crate::notes::folder::StateFolder;
 use crate::notes::notebook::Notebook;
@@ -208,7 +210,18 @@ fn report(
 
 /// The positions of the events in the window that match.
 pub(super) fn matching(scope: &Scope, query: &Query) -> io::Result<Bitmap> {
-    let matches = Searcher::default().run(&scope.log, query, None, &mut NoProgress)?.unwrap_or_default();
+    matching_with(scope, query, &troubles_if(query.needs_troubles(), scope))
+}
+
+/// The whole log's troubles if they are needed, and otherwise none, since gathering them takes a pass.
+fn troubles_if(are_needed: bool, scope: &Scope) -> Troubles {
+    if are_needed { Troubles::of(&scope.log, Cover::Everything) } else { Troubles::default() }
+}
+
+/// Does as [`matching`], with troubles that are already known.
+fn matching_with(scope: &Scope, query: &Query, troubles: &Troubles) -> io::Result<Bitmap> {
+    let whole_log = Slice::starting_at(&scope.log, 0);
+    let matches = Searcher::default().run_in(whole_log, troubles, query, None, &mut NoProgress)?.unwrap_or_default();
     Ok(if scope.window.is_some() { matches.and(&scope.log.positions_of(scope.events())) } else { matches })
 }
 
@@ -233,7 +246,9 @@ fn list_events(
     count: bool,
 ) -> anyhow::Result<ExitStatus> {
     let (scope, status) = reader.read(arguments)?;
-    let matches = matching(&scope, query)?;
+    let prints_troubles = matches!(format, EventFormat::Json) && !count;
+    let troubles = troubles_if(prints_troubles || query.needs_troubles(), &scope);
+    let matches = matching_with(&scope, query, &troubles)?;
     let log = scope.log;
     if matches!(format, EventFormat::Text) && !count && log.has_several_apiservers() {
         warn("this text does not tell the apiservers apart; to open it again, use --format sections or --format json");
@@ -242,7 +257,7 @@ fn list_events(
         _ if count => writeln!(out, "{}", matches.count()),
         EventFormat::Text => write_text(&log, matches.members(), out),
         EventFormat::Sections => write_sections(&log, matches.members(), out),
-        EventFormat::Json => events::write_json(&log, matches.members(), out),
+        EventFormat::Json => events::write_json_with(&log, &troubles, matches.members(), out),
     })?;
     Ok(status)
 }

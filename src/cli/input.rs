@@ -18,9 +18,7 @@ use crate::base::status::Status;
 use crate::compare::{Pick, Which};
 use crate::index::log::Log;
 use crate::load::{self, Options};
-use crate::parse::milestones::MilestoneRules;
 use crate::parse::milestones::RuleError;
-use crate::parse::trouble::rules::TroubleRules;
 use crate::source::argument::{Argument, OpenSettings};
 use crate::source::synthetic::Day;
 use crate::time::calendar::YearAndZone;
@@ -39,22 +37,19 @@ fn read_rules(path: &Path, add: impl FnOnce(&str) -> Result<(), RuleError>) -> a
 }
 
 pub fn options(reading: &Reading) -> anyhow::Result<Options> {
-    let mut rules = MilestoneRules::default();
+    let mut defaults = Options::default();
     for path in &reading.milestones {
-        read_rules(path, |text| rules.extend(text))?;
+        read_rules(path, |text| Arc::make_mut(&mut defaults.rules).extend(text))?;
     }
-    let mut trouble_rules = TroubleRules::built_in();
     for path in &reading.rules {
-        read_rules(path, |text| Arc::make_mut(&mut trouble_rules).extend(text))?;
+        read_rules(path, |text| Arc::make_mut(&mut defaults.trouble_rules).extend(text))?;
     }
     Ok(Options {
         open_settings: OpenSettings { follow: false, all: reading.all },
         year_and_zone: YearAndZone { year: reading.year, zone: reading.tz.unwrap_or_default() },
-        rules: Arc::new(rules),
-        trouble_rules,
         max_spool: reading.max_spool.0,
         threads: reading.threads.map_or_else(parallel::cores, usize::from),
-        ..Options::default()
+        ..defaults
     })
 }
 

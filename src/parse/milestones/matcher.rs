@@ -1,5 +1,7 @@
 //! Tries the milestone rules on messages.
 
+use regex::bytes::Captures;
+
 use super::rules::{MilestoneRules, Rule};
 use crate::base::bytes::{at_most, first_line};
 use crate::base::names::{Interner, Name};
@@ -40,7 +42,21 @@ impl MilestoneRules {
 
 /// `None` if the rule's pattern does not match the line.
 fn match_of(rule: &Rule, line: &[u8], interner: &mut Interner) -> Option<MilestoneMatch> {
-    let id = interner.name(&rule.id_for(line)?).known()?;
-    let service = rule.service_host(line).map_or(Name::NONE, |host| interner.name(&host));
+    let Some(pattern) = &rule.pattern else {
+        let id = interner.name(rule.id.as_bytes()).known()?;
+        return Some(MilestoneMatch { id, service: Name::NONE, after_ready: rule.after_ready });
+    };
+    let captures = pattern.captures(line)?;
+    let mut filled_id = Vec::new();
+    captures.expand(rule.id.as_bytes(), &mut filled_id);
+    let id = interner.name(&filled_id).known()?;
+    let service = service_host(&captures).map_or(Name::NONE, |host| interner.name(&host));
     Some(MilestoneMatch { id, service, after_ready: rule.after_ready })
+}
+
+/// The host, `NAME.NAMESPACE`, of the Service that a line gives an address, if the pattern captures one.
+fn service_host(captures: &Captures<'_>) -> Option<Vec<u8>> {
+    let name = captures.name("service_name")?.as_bytes();
+    let namespace = captures.name("service_namespace")?.as_bytes();
+    Some([name, namespace].join(&b'.'))
 }

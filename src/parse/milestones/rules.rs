@@ -123,22 +123,6 @@ impl Rule {
             after_ready: written.after_ready,
         })
     }
-
-    /// The id with the pattern's groups filled in, or `None` if the pattern does not match the line.
-    pub fn id_for(&self, line: &[u8]) -> Option<Vec<u8>> {
-        let Some(pattern) = &self.pattern else { return Some(self.id.clone().into_bytes()) };
-        let mut id = Vec::new();
-        pattern.captures(line)?.expand(self.id.as_bytes(), &mut id);
-        Some(id)
-    }
-
-    /// The host, `NAME.NAMESPACE`, of the Service that the line gives an address, if the pattern captures one.
-    pub fn service_host(&self, line: &[u8]) -> Option<Vec<u8>> {
-        let captures = self.pattern.as_ref()?.captures(line)?;
-        let name = captures.name("service_name")?.as_bytes();
-        let namespace = captures.name("service_namespace")?.as_bytes();
-        Some([name, namespace].join(&b'.'))
-    }
 }
 
 fn compile_pattern(pattern: &Spanned<String>, toml_text: &str) -> Result<Regex, RuleError> {
