@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::words;
+use super::{marks, words};
 
 /// Marks a spooled line that must not be taken for a continuation.
 pub const RECORD_BREAK: u8 = 0x1e;
@@ -73,6 +73,12 @@ pub fn number(digits: &[u8]) -> Option<i64> {
     Some(value)
 }
 
+/// The digits of a number below 100.
+#[inline(always)]
+pub fn two_digits(value: u32) -> [u8; 2] {
+    [b'0' + (value / 10) as u8, b'0' + (value % 10) as u8]
+}
+
 /// Whether the text starts with `shape`, in which `9` stands for any digit.
 #[inline]
 pub fn has_shape(text: &[u8], shape: &[u8]) -> bool {
@@ -92,6 +98,23 @@ pub fn split_quoted(text: &[u8]) -> (&[u8], &[u8]) {
         at += 1;
     }
     (text, &[])
+}
+
+/// The same, for a string whose length is hard to foresee, such as a URL. Looking at 128 bytes at once costs less
+/// than the wrong guess of where a loop ends.
+#[inline(always)]
+pub fn split_long_quoted(text: &[u8]) -> (&[u8], &[u8]) {
+    if let ([first, second, ..], _) = text.as_chunks::<{ marks::CHUNK }>() {
+        let quotes_in = |chunk| u128::from(marks::bits_of(chunk, |bytes| words::equal(bytes, b'"')));
+        let quotes = quotes_in(first) | quotes_in(second) << marks::CHUNK;
+        let (content, rest) = text.split_at(quotes.trailing_zeros() as usize);
+        if let [b'"', rest @ ..] = rest
+            && !content.ends_with(b"\\")
+        {
+            return (content, rest);
+        }
+    }
+    split_quoted(text)
 }
 
 /// Whether the text ends in a backslash that is not itself escaped.
@@ -147,4 +170,19 @@ pub fn lossy_view(text: &[u8]) -> Cow<'_, str> {
 #[inline]
 pub fn hash(text: &[u8]) -> u64 {
     std::hash::BuildHasher::hash_one(&foldhash::quality::FixedState::default(), text)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_string_ends_in_the_same_place_by_either_way() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let pieces = ["\"", "\\", "\\\"", "a", "/api/v1", "/apis/coordination.k8s.io/v1/namespaces/kube-system/leases"];
+        for _ in 0..20_000 {
+            let text: String = (0..random.usize(..16)).filter_map(|_| random.choice(pieces)).collect();
+            assert_eq!(split_long_quoted(text.as_bytes()), split_quoted(text.as_bytes()), "{text}");
+        }
+    }
 }

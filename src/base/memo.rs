@@ -1,19 +1,35 @@
 //! Remembers what was worked out from a text, since logs say the same things again and again.
 
-use std::hash::{BuildHasher, Hasher};
+use std::collections::HashMap;
+use std::hash::{BuildHasher, BuildHasherDefault, Hasher};
 
-use foldhash::HashMap;
 use foldhash::fast::RandomState;
 
 /// Stands for all the inputs of one result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct MemoKey(u64);
 
+/// Takes a key as its own hash, since it already is one.
+#[derive(Default)]
+struct KeyHasher(u64);
+
+impl Hasher for KeyHasher {
+    #[inline(always)]
+    fn write(&mut self, bytes: &[u8]) {
+        self.0 = bytes.first_chunk().copied().map_or(0, u64::from_ne_bytes);
+    }
+
+    #[inline(always)]
+    fn finish(&self) -> u64 {
+        self.0
+    }
+}
+
 /// Results by a hash of their inputs. It forgets them all when it is full.
 pub struct Memo<V> {
     /// Seeded anew for each run, so that no log can be written to make two inputs collide.
     hasher: RandomState,
-    results: HashMap<MemoKey, V>,
+    results: HashMap<MemoKey, V, BuildHasherDefault<KeyHasher>>,
     capacity: usize,
 }
 

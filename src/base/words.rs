@@ -68,10 +68,16 @@ pub fn odd_so_far(mut marks: u32) -> u32 {
     marks
 }
 
+/// A bit for each byte that is a digit, the first byte's lowest.
+#[inline(always)]
+pub fn digit_bits(bytes: [u8; LANES]) -> u32 {
+    below(Sixteen::from_array(bytes) - Sixteen::splat(b'0'), 10).to_bitmask()
+}
+
 /// How many of the first bytes are digits.
 #[inline(always)]
 pub fn leading_digits(bytes: [u8; LANES]) -> usize {
-    first_marked(bytes, |bytes| !below(bytes - Sixteen::splat(b'0'), 10))
+    digit_bits(bytes).trailing_ones() as usize
 }
 
 /// Splits before the first byte that `marks` flags, which is built from `below` and `equal`.
@@ -102,6 +108,19 @@ fn first_in_short(text: &[u8], marks: impl Fn(Sixteen) -> Sixteen) -> usize {
     let both = if len >= 8 { first | last << 64 } else { first | last << 32 };
     let at = first_marked(both.to_le_bytes(), marks).min(2 * half);
     if at < half { at } else { at + len - 2 * half }
+}
+
+/// The text after the last byte that `marks` flags, or all of it.
+#[inline(always)]
+pub fn after_last(text: &[u8], marks: impl Fn(Sixteen) -> Sixteen) -> &[u8] {
+    let (front, chunks) = text.as_rchunks::<LANES>();
+    for (index, &chunk) in chunks.iter().enumerate().rev() {
+        if let Some(last) = marks(Sixteen::from_array(chunk)).to_bitmask().checked_ilog2() {
+            return &text[front.len() + index * LANES + last as usize + 1..];
+        }
+    }
+    let is_marked = |&byte: &u8| first_marked([byte; LANES], &marks) == 0;
+    &text[front.iter().rposition(is_marked).map_or(0, |last| last + 1)..]
 }
 
 /// The values of eight bytes that fit `shape`, in which `0` stands for any digit.
@@ -146,6 +165,17 @@ mod tests {
                     after_mark.fill(0xff);
                 }
                 assert_eq!(split_at_first(&text, |bytes| equal(bytes, b' ')).0.len(), at, "{at} of {len}");
+            }
+        }
+    }
+
+    #[test]
+    fn the_last_mark_is_found_at_any_place_in_any_length() {
+        for len in 0..=3 * LANES {
+            for marked in 0..=len {
+                let mut text = vec![b'x'; len];
+                text[..marked].fill(b' ');
+                assert_eq!(after_last(&text, |bytes| equal(bytes, b' ')).len(), len - marked, "{marked} of {len}");
             }
         }
     }

@@ -1,7 +1,7 @@
 //! Notices where text that began without wrappers takes one on, so that it cannot be read in place.
 //!
-//! This sees every byte of a large file, so it makes only one vectorised pass of its own. The ends of
-//! lines are looked at by the loop that frames records, which passes them anyway.
+//! This sees every byte of a large file, so it makes no pass of its own over most blocks. The loop that frames
+//! records passes every byte anyway, and says whether a block needs a closer look.
 
 use std::sync::LazyLock;
 
@@ -26,8 +26,7 @@ static WRAPPER_KEY: LazyLock<Regex> = LazyLock::new(|| {
 /// Whether unwrapping would leave a block as it is, given that its stream's form is bare.
 /// `has_suspect_line` is what `boundary::for_each_start` returned for the block.
 pub fn is_bare(block: &[u8], has_suspect_line: bool) -> bool {
-    // These are bytes of a colour code, a BOM and a no-break space.
-    if !has_suspect_line && memchr::memchr3(0x1b, 0xef, 0xa0, block).is_none() {
+    if !has_suspect_line {
         return true;
     }
     if *clean(block) != *block {

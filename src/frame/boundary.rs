@@ -2,6 +2,8 @@
 
 use super::gap::Gap;
 use crate::base::bytes::{RECORD_BREAK, is_blank};
+use crate::base::marks;
+use crate::base::words::Sixteen;
 use crate::syntax::foreign_stamp;
 use crate::syntax::klog::{self, Header};
 
@@ -76,21 +78,52 @@ fn has_suspect_end(line: &[u8]) -> bool {
     has_suspect_start || line.ends_with(b"\r")
 }
 
+/// Marks control characters and what is not ASCII, which takes a single signed comparison. That covers the ends of
+/// lines and the bytes that `is_residue` knows, and a log has few others.
+#[inline(always)]
+fn is_notable(bytes: Sixteen) -> Sixteen {
+    (bytes ^ Sixteen::splat(0x80)).simd_lt(Sixteen::splat(0x80 + b' '))
+}
+
+/// Whether a byte is one of a colour code, a BOM or a no-break space.
+#[inline(always)]
+fn is_residue(byte: u8) -> bool {
+    matches!(byte, 0x1b | 0xef | 0xa0)
+}
+
 /// Visits the start of each record in a block, in order. A record runs up to the next start.
 /// A crash can leave NULs in the middle of a line, so a certain opening counts after one too.
-/// Returns whether the start or end of any line could be that of a wrapper.
+/// Returns whether any line could have a wrapper, or something that `clean` removes.
 #[inline(always)]
 pub fn for_each_start<'a>(block: &'a [u8], layout: Layout, mut visit: impl FnMut(usize, Opening<'a>)) -> bool {
     let mut has_suspect_line = false;
+    let mut notable_places = marks::places(block, is_notable);
     let mut start = 0;
     // Whether the current record may continue on later lines.
     let mut continues = false;
     // Whether a record already started on this line, ahead of a NUL.
     let mut is_line_taken = false;
     while start < block.len() {
-        let rest = &block[start..];
-        let line = &rest[..memchr::memchr2(b'\n', 0, rest).unwrap_or(rest.len())];
+        let end = loop {
+            let Some(at) = notable_places.next() else { break block.len() };
+            if matches!(block[at], b'\n' | 0) {
+                break at;
+            }
+            has_suspect_line |= is_residue(block[at]);
+        };
+        let line = &block[start..end];
+        let ends_at_nul = block.get(end) == Some(&0);
         has_suspect_line |= has_suspect_end(line);
+        if layout == Layout::Lines
+            && let Some(header) = klog::header(line)
+        {
+            // The steps below come to the same, but they would pass the header through memory.
+            visit(start, Opening::Klog(header));
+            continues = true;
+            is_line_taken = ends_at_nul;
+            start = end + 1;
+            continue;
+        }
         let mut inner_headers = match layout {
             Layout::Lines => None,
             Layout::Flattened => Some(klog::headers_within(line).peekable()),
@@ -118,9 +151,8 @@ pub fn for_each_start<'a>(block: &'a [u8], layout: Layout, mut visit: impl FnMut
                 }
             }
         }
-        let ends_at_nul = rest.get(line.len()) == Some(&0);
         is_line_taken &= ends_at_nul;
-        start += line.len() + 1;
+        start = end + 1;
     }
     has_suspect_line
 }

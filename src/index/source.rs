@@ -82,6 +82,8 @@ pub struct Index {
     pub year_is_certain: bool,
     /// Whether its times ever go back by more than lines race each other, or back to the first.
     pub goes_back: bool,
+    /// The ordinals of the events that came with an earlier time than the one before them.
+    pub steps_back: Chunked<u32>,
     pub counts: Counts,
     pub role_signs: RoleSigns,
     pub boots: Vec<Arc<Boot>>,

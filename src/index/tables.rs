@@ -41,6 +41,7 @@ pub struct Tables {
     /// The earliest and latest times so far.
     span: Option<Interval>,
     goes_back: bool,
+    steps_back: Chunked<u32>,
     counts: Counts,
     role_signs: RoleSigns,
     boots: BootTracker,
@@ -62,6 +63,7 @@ impl Tables {
             end: 0,
             span: None,
             goes_back: false,
+            steps_back: Chunked::default(),
             counts: Counts::default(),
             role_signs: RoleSigns::default(),
             boots: BootTracker::new(source),
@@ -96,6 +98,7 @@ impl Tables {
             zone: self.calendar.zone(),
             year_is_certain: self.calendar.is_certain(),
             goes_back: self.goes_back,
+            steps_back: self.steps_back.clone(),
             counts: self.counts,
             role_signs: self.role_signs,
             boots: self.boots.boots(&self.events),
@@ -125,7 +128,7 @@ impl Tables {
         for (index, record) in parsed.records.iter().enumerate() {
             let offset = block.offset + u64::from(record.start);
             let own_time = if offset < next_note {
-                self.calendar.resolve(record.stamp)?
+                self.calendar.resolve(&record.stamp)?
             } else {
                 let time = self.resolve_with_notes(record, offset, notes)?;
                 next_note = self.next_note_offset(notes);
@@ -147,7 +150,9 @@ impl Tables {
                 self.boots.add_marker(marker, moment, record, message, &self.events);
             }
             while let Some((_, detail)) = details.next_if(|(owner, _)| *owner == index) {
-                self.add_detail(detail, moment, record, parsed, rules)?;
+                for detail in parsed.spelt_out(detail) {
+                    self.add_detail(detail, moment, record, parsed, rules)?;
+                }
             }
             self.boots.add_event(moment, record, self.role_signs);
         }
@@ -178,10 +183,12 @@ impl Tables {
                 ClockNote::Written(_) => {}
             }
         }
-        self.calendar.resolve(record.stamp)
+        self.calendar.resolve(&record.stamp)
     }
 
+    /// Notes that the event which is added next has an earlier time than the last.
     fn note_step_back(&mut self, from: Time, to: Time) {
+        self.steps_back.push(self.events.len() as u32);
         let returns_to_start = self.events.get(0).is_some_and(|first| first.time == to);
         self.goes_back |= from - to > JITTER || returns_to_start;
     }
@@ -248,6 +255,8 @@ impl Tables {
             }
             Detail::Trouble(line) => self.add_trouble(line, moment, record, rules),
             Detail::UntimedTrace => self.counts.untimed_traces += 1,
+            // `spelt_out` has replaced it.
+            Detail::Recalled(_) => {}
             Detail::Gap => self.counts.gaps += 1,
             Detail::TooDeep => self.counts.too_deep += 1,
         }

@@ -88,21 +88,22 @@ fn possible_dumps(source: &Arc<Source>) -> io::Result<Vec<Excerpt>> {
     let starts_boot = |at: usize| index.boots.binary_search_by_key(&at, |boot| boot.events.start as usize).is_ok();
     let steps_back = |at: usize| at > 0 && index.events.at(at).time < index.events.at(at - 1).time;
     let goes_far_back = index.goes_back || index.boots.iter().any(|boot| steps_back(boot.events.start as usize));
-    let Some(first) = index.events.get(0) else { return Ok(Vec::new()) };
+    if index.events.is_empty() {
+        return Ok(Vec::new());
+    }
     let mut dumps = Vec::new();
     let mut start = 0;
-    let mut previous = first.time;
-    for (ordinal, event) in index.events.iter().enumerate() {
-        let starts_over =
-            || previous - event.time > JITTER || event.time == index.events.at(start).time || starts_boot(ordinal);
-        if event.time < previous && ((goes_far_back && starts_over()) || repeats_earlier(source, start, ordinal)?) {
+    for ordinal in index.steps_back.iter().map(|&ordinal| ordinal as usize).filter(|&ordinal| steps_back(ordinal)) {
+        let previous = index.events.at(ordinal - 1).time;
+        let time = index.events.at(ordinal).time;
+        let starts_over = || previous - time > JITTER || time == index.events.at(start).time || starts_boot(ordinal);
+        if (goes_far_back && starts_over()) || repeats_earlier(source, start, ordinal)? {
             dumps.push(Excerpt::new(source, start..ordinal));
             start = ordinal;
             if dumps.len() == limits::DUMPS_PER_SOURCE {
                 return Ok(Vec::new());
             }
         }
-        previous = event.time;
     }
     dumps.push(Excerpt::new(source, start..index.events.len()));
     Ok(dumps)

@@ -1,7 +1,7 @@
 //! The request lines of `-v=3`.
 
 use super::request::{RequestFields, product};
-use crate::base::bytes::{before, contains, first_line, number, split_quoted, split_while, unquote};
+use crate::base::bytes::{before, contains, first_line, number, split_long_quoted, split_quoted, split_while, unquote};
 use crate::base::words;
 use crate::syntax::klog;
 use crate::time::{Micros, stamp};
@@ -38,7 +38,7 @@ pub fn essentials(message: &[u8]) -> Option<Essentials<'_>> {
 #[inline]
 fn in_usual_order(message: &[u8]) -> Option<Essentials<'_>> {
     let (verb, rest) = split_quoted(message.strip_prefix(b"\"HTTP\" verb=\"")?);
-    let (url, rest) = split_quoted(rest.strip_prefix(b" URI=\"")?);
+    let (url, rest) = split_long_quoted(rest.strip_prefix(b" URI=\"")?);
     let (latency, rest) = stamp::leading_duration(rest.strip_prefix(b" latency=\"")?)?;
     let agent_onwards = rest.strip_prefix(b"\" userAgent=\"")?;
     let (client, _) = words::split_at_first(agent_onwards, |word| {
@@ -116,16 +116,19 @@ pub fn request_fields(message: &[u8]) -> RequestFields<'_> {
 #[inline(always)]
 fn read_in_usual_order<'a>(message: &'a [u8], request: &mut RequestFields<'a>) -> Option<()> {
     let (verb, rest) = split_quoted(message.strip_prefix(b"\"HTTP\" verb=\"")?);
-    let (url, rest) = split_quoted(rest.strip_prefix(b" URI=\"")?);
+    let (url, rest) = split_long_quoted(rest.strip_prefix(b" URI=\"")?);
     let (_latency, rest) = split_quoted(rest.strip_prefix(b" latency=\"")?);
     let (user_agent, rest) = split_quoted(rest.strip_prefix(b" userAgent=\"")?);
     let (audit_id, rest) = split_quoted(rest.strip_prefix(b" audit-ID=\"")?);
-    let (address, _) = split_quoted(rest.strip_prefix(b" srcIP=\"")?);
+    let (address, rest) = split_quoted(rest.strip_prefix(b" srcIP=\"")?);
     request.status = Some(final_status(message)?);
-    request.verb = unquote(verb);
-    request.url = unquote(url);
-    request.user_agent = unquote(user_agent);
-    request.audit_id = unquote(audit_id);
+    // One search of all the fields is quicker than one of each.
+    let has_escapes = memchr::memchr(b'\\', &message[..message.len() - rest.len()]).is_some();
+    let plain = |value| if has_escapes { unquote(value) } else { value.into() };
+    request.verb = plain(verb);
+    request.url = plain(url);
+    request.user_agent = plain(user_agent);
+    request.audit_id = plain(audit_id);
     request.address = without_port(address).into();
     Some(())
 }

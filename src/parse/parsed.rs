@@ -96,22 +96,35 @@ pub enum Detail {
     Gap,
     /// The record is a line of a trouble.
     Trouble(TroubleLine),
+    /// The details of an earlier record with the same message, as a range of `Parsed::remembered`.
+    Recalled(Range<usize>),
 }
 
 /// All that was read from one block.
 #[derive(Debug, Default)]
 pub struct Parsed {
-    /// Whether the start or end of a line could be that of a wrapper.
+    /// Whether a line could have a wrapper, or something that saving or pasting added.
     pub has_suspect_line: bool,
     pub records: Vec<Record>,
     /// The details in order, each with the index of its record.
     pub details: Vec<(usize, Detail)>,
     pub requests: Vec<RequestPart>,
     pub claims: Vec<Claim>,
+    /// The details of the messages that the parser remembers. They stay from one block to the next.
+    pub remembered: Vec<Detail>,
 }
 
 impl Parsed {
-    /// Empties the lists and keeps their memory.
+    /// The details that one of `details` stands for: those that it recalls, or else itself.
+    #[inline]
+    pub fn spelt_out<'a>(&'a self, detail: &'a Detail) -> &'a [Detail] {
+        match detail {
+            Detail::Recalled(range) => &self.remembered[range.clone()],
+            _ => std::slice::from_ref(detail),
+        }
+    }
+
+    /// Empties the lists of the last block, and keeps their memory.
     pub(super) fn clear(&mut self) {
         self.records.clear();
         self.details.clear();

@@ -30,11 +30,12 @@ pub fn header(text: &[u8]) -> Option<Header<'_>> {
     let time = words::digits(&opening[6..], b"00:00:00")?;
     let fraction = words::digits(&opening[13..], b"0.000000")?;
     let severity = Severity::from_letter(opening[0])?;
-    let (padding, rest) = split_while(rest, |byte| byte == b' ' || byte == b'\t');
-    let (pid, rest) = split_while(rest, |byte| byte.is_ascii_digit());
-    let rest = rest.strip_prefix(b" ")?;
+    let (pid, rest) = match usual_pid(rest) {
+        Some(usual) => usual,
+        None => any_pid(rest)?,
+    };
     let (site, rest) = words::split_at_first(rest, |word| words::below(word, b'!') | words::equal(word, b']'));
-    if padding.is_empty() || rest.first() != Some(&b']') || !site.last()?.is_ascii_digit() {
+    if rest.first() != Some(&b']') || !site.last()?.is_ascii_digit() {
         return None;
     }
     let micros = stamp::six_digits(u64::from_le_bytes(fraction) >> 16);
@@ -45,7 +46,36 @@ pub fn header(text: &[u8]) -> Option<Header<'_>> {
     let bracket = text.len().min(LONGEST_HEADER) - rest.len();
     let has_space = text.get(bracket + 1) == Some(&b' ');
     let len = bracket + 1 + usize::from(has_space);
-    Some(Header { severity, stamp, pid: number(pid)? as u32, site, len })
+    Some(Header { severity, stamp, pid, site, len })
+}
+
+/// Reads a process id that is padded to seven places, as klog writes it, with a space on each side.
+#[inline(always)]
+fn usual_pid(text: &[u8]) -> Option<(u32, &[u8])> {
+    const SPACES: u64 = u64::from_le_bytes([b' '; 8]);
+    const ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
+    let (&field, rest) = text.split_first_chunk::<8>()?;
+    let field = u64::from_le_bytes(field);
+    let spaces = (field ^ SPACES).trailing_zeros() / 8;
+    if !(1..8).contains(&spaces) {
+        return None;
+    }
+    let padding = (1 << (8 * spaces)) - 1;
+    let padded_with_zeros = (field & !padding) | (ZEROS & padding);
+    let digits = words::digits(&padded_with_zeros.to_le_bytes(), b"00000000")?;
+    let pid = i64::from(digits[1]) * 1_000_000 + stamp::six_digits(u64::from_le_bytes(digits) >> 16);
+    Some((pid as u32, rest.strip_prefix(b" ")?))
+}
+
+/// Reads a process id after any padding, and the space that follows it.
+#[inline(always)]
+fn any_pid(text: &[u8]) -> Option<(u32, &[u8])> {
+    let (padding, rest) = split_while(text, |byte| byte == b' ' || byte == b'\t');
+    if padding.is_empty() {
+        return None;
+    }
+    let (pid, rest) = split_while(rest, |byte| byte.is_ascii_digit());
+    Some((number(pid)? as u32, rest.strip_prefix(b" ")?))
 }
 
 /// What follows the time in a record, from its process id on.
@@ -104,4 +134,21 @@ pub fn pairs(message: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
         rest = tail;
         Some((key, value))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_usual_process_id_reads_as_any_other_does() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..20_000 {
+            let pid = random.u32(..10_000_000) >> random.u32(..24);
+            let mut text = format!(" {pid:7} a.go:1]").into_bytes();
+            assert_eq!(usual_pid(&text), Some((pid, &b"a.go:1]"[..])));
+            text[random.usize(..9)] = random.choice(*b" \t07:/!\xb0").unwrap();
+            assert!(usual_pid(&text).is_none() || usual_pid(&text) == any_pid(&text), "{}", text.escape_ascii());
+        }
+    }
 }

@@ -29,13 +29,16 @@ impl Severity {
     /// Reads the letter that opens a klog header.
     #[inline]
     pub fn from_letter(letter: u8) -> Option<Self> {
-        match letter {
-            b'I' => Some(Self::Info),
-            b'W' => Some(Self::Warning),
-            b'E' => Some(Self::Error),
-            b'F' => Some(Self::Fatal),
-            _ => None,
-        }
+        // A `match` would become a jump, which the processor guesses wrong wherever severities are mixed.
+        const BY_LETTER: [Option<Severity>; 256] = {
+            let mut table = [None; 256];
+            table[b'I' as usize] = Some(Severity::Info);
+            table[b'W' as usize] = Some(Severity::Warning);
+            table[b'E' as usize] = Some(Severity::Error);
+            table[b'F' as usize] = Some(Severity::Fatal);
+            table
+        };
+        BY_LETTER[usize::from(letter)]
     }
 
     /// The letter that opens a klog header.

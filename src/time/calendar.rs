@@ -111,17 +111,26 @@ impl Calendar {
     }
 
     /// The instant of the next record, or `None` for a missing or impossible date.
-    #[inline]
-    pub fn resolve(&mut self, stamp: Stamp) -> Result<Option<Time>, Revised> {
+    #[inline(always)]
+    pub fn resolve(&mut self, stamp: &Stamp) -> Result<Option<Time>, Revised> {
+        // Nearly every record is of the same day as the one before it.
+        if let Stamp::Yearless { month, day, clock } = *stamp
+            && let Some(known) = &self.day
+            && known.month_and_day == (month, day)
+        {
+            self.latest = self.klog_instant(known.midnight + clock);
+            return Ok(Some(self.latest));
+        }
+        self.resolve_other(*stamp)
+    }
+
+    /// Resolves any stamp but a klog one of the current day.
+    fn resolve_other(&mut self, stamp: Stamp) -> Result<Option<Time>, Revised> {
         self.latest = match stamp {
             Stamp::Missing => return Ok(None),
             Stamp::Dated(dated) => self.resolve_dated(dated)?,
             Stamp::Yearless { month, day, clock } => {
-                let day = match self.day {
-                    Some(known) if known.month_and_day == (month, day) => Some(known),
-                    _ => self.turn_to(month, day)?,
-                };
-                let Some(day) = day else { return Ok(None) };
+                let Some(day) = self.turn_to(month, day)? else { return Ok(None) };
                 let local = day.midnight + clock;
                 if !self.has_klog {
                     self.start_klog(local);
@@ -166,7 +175,7 @@ impl Calendar {
     /// The instant of a record that has only its wrapper's time. It is `None` if that clock is not klog's.
     pub fn resolve_wrapped(&mut self, written: Dated) -> Result<Option<Time>, Revised> {
         if !self.has_klog {
-            return self.resolve(Stamp::Dated(written));
+            return self.resolve(&Stamp::Dated(written));
         }
         let Some(lead) = self.lead else { return Ok(None) };
         let time = self.klog_instant(written.utc().unwrap_or(written.local) + lead.by);

@@ -9,6 +9,8 @@ use crate::base::words;
 
 /// No request lasts this long, so a larger figure is damage.
 const LONGEST_DURATION: Micros = Micros::seconds(366 * 86_400);
+/// The bits that hold the values of six digits at the start of a word.
+const SIX_DIGIT_VALUES: u64 = 0x0f0f_0f0f_0f0f;
 
 /// A record's time as it is written, before a calendar turns it into an instant.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -86,9 +88,7 @@ fn fraction(text: &[u8]) -> (i64, &[u8]) {
     if let Some(&bytes) = rest.first_chunk() {
         let count = words::leading_digits(bytes);
         if count < words::LANES {
-            // The digits after the sixth are dropped, and those that are missing are zeros.
-            let values = u128::from_le_bytes(bytes) as u64 & 0x0f0f_0f0f_0f0f & ((1 << (8 * count.min(6))) - 1);
-            return (six_digits(values), &rest[count..]);
+            return (millionths(u128::from_le_bytes(bytes) as u64, count), &rest[count..]);
         }
     }
     let mut rest = rest;
@@ -99,6 +99,13 @@ fn fraction(text: &[u8]) -> (i64, &[u8]) {
         rest = later;
     }
     (millionths, rest)
+}
+
+/// The fraction whose `count` digits start a word. Those after the sixth are dropped, and missing ones are zeros.
+#[inline(always)]
+fn millionths(word: u64, count: usize) -> i64 {
+    let present = (1 << (8 * count.min(6))) - 1;
+    six_digits(word & present & SIX_DIGIT_VALUES)
 }
 
 /// The number whose six digits' values are the lowest bytes of a word, the first digit lowest.
@@ -138,13 +145,51 @@ pub fn dated(text: &[u8]) -> Option<(Dated, &[u8])> {
 /// Reads a text that is exactly one Go duration, such as `776.78ms` or `1m0.5s`. Days are accepted too.
 #[inline]
 pub fn duration(text: &[u8]) -> Option<Micros> {
-    let (duration, rest) = leading_duration(text)?;
+    let (duration, rest) = leading_any_duration(text)?;
     rest.is_empty().then_some(duration)
 }
 
 /// Reads the Go duration that starts the text, and returns what follows it too.
 #[inline(always)]
-pub fn leading_duration(mut text: &[u8]) -> Option<(Micros, &[u8])> {
+pub fn leading_duration(text: &[u8]) -> Option<(Micros, &[u8])> {
+    match leading_short_duration(text) {
+        None => leading_any_duration(text),
+        short => short,
+    }
+}
+
+/// Reads one number of up to four whole digits in `s`, `ms` or `µs`, if more text follows it. That is nearly every
+/// latency. Their lengths and units come in no order, so this has no loop or branch that depends on them.
+#[inline(always)]
+fn leading_short_duration(text: &[u8]) -> Option<(Micros, &[u8])> {
+    let bytes = text.first_chunk::<32>()?;
+    let word_at = |at: usize| Some(u64::from_le_bytes(*bytes.get(at..)?.first_chunk()?));
+    let digits = words::digit_bits(*bytes.first_chunk()?);
+    let whole_len = digits.trailing_ones() as usize;
+    if !(1..=4).contains(&whole_len) {
+        return None;
+    }
+    let fraction_start = whole_len + usize::from(bytes[whole_len] == b'.');
+    let fraction_len = (digits >> fraction_start).trailing_ones() as usize;
+    let unit_start = fraction_start + fraction_len;
+
+    let unit = word_at(unit_start)?.to_le_bytes();
+    let is_seconds = usize::from(unit.starts_with(b"s"));
+    let is_millis = usize::from(unit.starts_with(b"ms"));
+    let is_micros = usize::from(unit.starts_with("µs".as_bytes()));
+    let unit_len = is_seconds + 2 * is_millis + 3 * is_micros;
+    if unit_len == 0 || unit[unit_len].is_ascii_digit() {
+        return None;
+    }
+    let micros_per_unit = [0, 1_000_000, 1000, 1][unit_len];
+    let whole = six_digits((word_at(0)? << (8 * (6 - whole_len))) & SIX_DIGIT_VALUES);
+    let millionths = millionths(word_at(fraction_start)?, fraction_len);
+    let micros = whole * micros_per_unit + millionths * micros_per_unit / 1_000_000;
+    Some((Micros(micros), &text[unit_start + unit_len..]))
+}
+
+#[inline(always)]
+fn leading_any_duration(mut text: &[u8]) -> Option<(Micros, &[u8])> {
     let mut total = Micros::ZERO;
     loop {
         if !text.first()?.is_ascii_digit() {
@@ -199,5 +244,23 @@ mod tests {
         for text in ["", "5", "s", "1x", "9999999999999999999999999999999999999999s", "999999999999h"] {
             assert_eq!(duration(text.as_bytes()), None, "{text}");
         }
+    }
+
+    #[test]
+    fn a_short_duration_reads_as_any_other_does() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut taken = 0;
+        for _ in 0..50_000 {
+            let mut text: String = (0..random.usize(..6)).map(|_| random.digit(10)).collect();
+            text += random.choice(["", ".", ".", ".", ".."]).unwrap();
+            text.extend((0..random.usize(..16)).map(|_| random.digit(10)));
+            text += random.choice(["s", "ms", "µs", "ns", "m", "m3s", "s5ms", "µ", ""]).unwrap();
+            text += "\" userAgent=\"kubelet/v1.34.3 (linux/amd64)\"";
+            if let Some(short) = leading_short_duration(text.as_bytes()) {
+                taken += 1;
+                assert_eq!(Some(short), leading_any_duration(text.as_bytes()), "{text}");
+            }
+        }
+        assert!(taken > 5000, "{taken}");
     }
 }

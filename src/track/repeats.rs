@@ -56,6 +56,13 @@ fn message_of<'a>(records: &[Record], index: usize, text: &'a [u8]) -> &'a [u8] 
 }
 
 fn is_same_but_for_numbers(mut one: &[u8], mut other: &[u8]) -> bool {
+    // Most messages that differ do so in their last byte.
+    if let (Some(last), Some(other_last)) = (one.last(), other.last())
+        && last != other_last
+        && !(last.is_ascii_digit() && other_last.is_ascii_digit())
+    {
+        return false;
+    }
     // Most repeats are exact, and this comparison is much the faster.
     if one == other {
         return true;

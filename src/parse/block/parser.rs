@@ -38,15 +38,14 @@ impl<'a> BlockParser<'a> {
         // The list is taken out so that a record can be filled in while its details are added.
         let mut records = std::mem::take(&mut self.parsed.records);
         // Framing comes first, in a loop of its own: two short loops run faster than one long one.
-        self.parsed.has_suspect_line =
-            boundary::for_each_start(block, layout, |start, opening| records.push(new_record(start, opening)));
+        self.parsed.has_suspect_line = frame(block, layout, &mut records);
         self.read_records(block, &mut records);
         self.parsed.records = records;
     }
 
     #[inline]
     fn read_records(&mut self, block: &[u8], records: &mut [Record]) {
-        self.reader.start_block();
+        self.reader.start_block(&mut self.parsed);
         let mut output = Output {
             parsed: &mut self.parsed,
             interner: &mut self.interner,
@@ -63,6 +62,17 @@ impl<'a> BlockParser<'a> {
             self.reader.read(record, text, &mut output);
         }
     }
+}
+
+/// Adds the records of a block, as yet unread. Returns whether it has a suspect line.
+#[inline(never)]
+fn frame(block: &[u8], layout: Layout, records: &mut Vec<Record>) -> bool {
+    boundary::for_each_start(
+        block,
+        layout,
+        #[inline(always)]
+        |start, opening| records.push(new_record(start, opening)),
+    )
 }
 
 /// A record that holds only what its opening says.

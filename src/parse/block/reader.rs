@@ -13,7 +13,7 @@ use crate::frame::gap::Gap;
 use crate::parse::foreign::{self, JsonLine};
 use crate::parse::markers::Marker;
 use crate::parse::milestones::MilestoneRules;
-use crate::parse::parsed::Detail;
+use crate::parse::parsed::{Detail, Parsed};
 use crate::parse::record::{FoldReason, Kind, Record};
 use crate::parse::trace::{self, Body, Head};
 use crate::parse::trouble::matcher::TroubleMatcher;
@@ -51,7 +51,8 @@ impl<'a> RecordReader<'a> {
         }
     }
 
-    pub fn start_block(&mut self) {
+    pub fn start_block(&mut self, parsed: &mut Parsed) {
+        self.messages.start_block(parsed);
         self.has_date = false;
     }
 
@@ -91,7 +92,7 @@ impl<'a> RecordReader<'a> {
             if !self.messages.recall(key, record, output) {
                 let first_detail = output.parsed.details.len();
                 self.read_message(record, text, message, output);
-                self.messages.remember(key, record, &output.parsed.details[first_detail..]);
+                self.messages.remember(key, record, output.parsed, first_detail);
             }
         }
     }
