@@ -26,8 +26,19 @@ pub fn write_each(
     format: impl Fn(EventId, EventText<'_>, &mut Vec<u8>) -> io::Result<()> + Sync,
     out: &mut (dyn Write + Send),
 ) -> io::Result<()> {
+    write_each_with(log, positions, || &format, out)
+}
+
+/// The same, with a new formatter for each block of events, which may remember things from one event to the next.
+pub fn write_each_with<F: FnMut(EventId, EventText<'_>, &mut Vec<u8>) -> io::Result<()>>(
+    log: &Log,
+    positions: impl Iterator<Item = usize> + Send,
+    new_formatter: impl Fn() -> F + Sync,
+    out: &mut (dyn Write + Send),
+) -> io::Result<()> {
     let ids = positions.map(|position| log.at(position));
     let format_block = |ids: Vec<EventId>, formatted: &mut Vec<u8>| {
+        let mut format = new_formatter();
         if ids.is_sorted_by_key(|&id| reading_order(id)) {
             return visit_ids(log, ids.into_iter(), |id, text| format(id, text, formatted));
         }

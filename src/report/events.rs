@@ -1,11 +1,12 @@
 //! `events --format json`: an object on each line.
 
 use std::io::{self, Write};
+use std::ops::Range;
 
 use serde::Serialize;
 
-use super::json::{LogText, write_value};
-use crate::analysis::troubles::{Cover, Troubles};
+use super::json_line::{LogText, write_line};
+use crate::analysis::troubles::{Cover, Trouble, Troubles};
 use crate::index::log::Log;
 use crate::index::texts;
 use crate::parse::api_path::ApiPath;
@@ -15,7 +16,7 @@ use crate::parse::record::Kind;
 use crate::parse::request::RequestFields;
 use crate::store::event::Event;
 use crate::store::event_text::EventText;
-use crate::store::id::EventId;
+use crate::store::id::{EventId, SourceId};
 use crate::syntax::severity::Severity;
 use crate::time::Micros;
 
@@ -87,20 +88,54 @@ pub fn write_json_with(
     positions: impl Iterator<Item = usize> + Send,
     out: &mut (dyn Write + Send),
 ) -> io::Result<()> {
-    texts::write_each(log, positions, |id, text, line| write_event(log, troubles, id, text, line), out)
+    let new_formatter = || {
+        let mut lookup = TroubleLookup { log, troubles, without_trouble: None };
+        move |id, text: EventText<'_>, line: &mut Vec<u8>| write_event(log, id, text, lookup.trouble_of(id), line)
+    };
+    texts::write_each_with(log, positions, new_formatter, out)
 }
 
-fn write_event(log: &Log, troubles: &Troubles, id: EventId, text: EventText<'_>, out: &mut Vec<u8>) -> io::Result<()> {
+/// Finds the troubles of events that follow each other. Most have none, and one search shows that of a whole run.
+struct TroubleLookup<'a> {
+    log: &'a Log,
+    troubles: &'a Troubles,
+    /// The source and the ordinals of the run that was found last.
+    without_trouble: Option<(SourceId, Range<u32>)>,
+}
+
+impl<'a> TroubleLookup<'a> {
+    fn trouble_of(&mut self, id: EventId) -> Option<&'a Trouble> {
+        if let Some((source, ordinals)) = &self.without_trouble
+            && *source == id.source
+            && ordinals.contains(&id.ordinal)
+        {
+            return None;
+        }
+        let next_line = self.log.source(id).index.troubles.first_line_from(id.ordinal).unwrap_or(u32::MAX);
+        if next_line == id.ordinal {
+            return self.troubles.trouble_of(self.log, id);
+        }
+        self.without_trouble = Some((id.source, id.ordinal..next_line));
+        None
+    }
+}
+
+fn write_event(
+    log: &Log,
+    id: EventId,
+    text: EventText<'_>,
+    trouble: Option<&Trouble>,
+    out: &mut Vec<u8>,
+) -> io::Result<()> {
     let event = log.event(id);
     // The traces of the server's own work, such as a reflector's, have no profile.
     let is_own_work = event.kind == Kind::Trace && event.profile == ProfileId::NONE;
-    let fields = if is_own_work { None } else { text.request_fields() };
+    let (site, message) = text.site_and_message();
+    let fields = if is_own_work { None } else { RequestFields::of(text.kind, message) };
     let path = fields.as_ref().map(|fields| ApiPath::of(&fields.url)).unwrap_or_default();
     let resource = fields.as_ref().map(|fields| fields.resource_for(&path)).unwrap_or_default();
     let time = event.own_time().map(|time| log.zone_of(id).iso(time));
-    let site = text.site();
-    let message = text.restored_message_bytes();
-    let trouble = troubles.trouble_of(log, id);
+    let message = text.restore(message);
     let object = EventJson {
         id: log.number(id),
         time: time.as_ref().map(|time| LogText(time.as_bytes())),
@@ -113,9 +148,7 @@ fn write_event(log: &Log, troubles: &Troubles, id: EventId, text: EventText<'_>,
         request: fields.as_ref().map(|fields| RequestJson::new(&event, fields, &path, &resource)),
         cut: event.is_oversized(),
     };
-    write_value(&object, out)?;
-    out.push(b'\n');
-    Ok(())
+    write_line(&object, out)
 }
 
 /// The `msg` of an etcd JSON line.

@@ -6,9 +6,7 @@ use std::io::{self, Write};
 use serde::{Serialize, Serializer};
 use serde_json::ser::Formatter;
 
-use crate::base::bytes::lossy_view;
 use crate::base::printable::{is_plain, is_unsafe};
-use crate::base::words::{self, Sixteen};
 use crate::time::Micros;
 
 /// The version of every JSON schema. Scripts rely on their keys: add, but never rename.
@@ -31,17 +29,6 @@ impl<'a, T> List<'a, T> {
 impl<T: Serialize> Serialize for List<'_, T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_seq(&mut *self.0.borrow_mut())
-    }
-}
-
-/// Bytes of a log, which the functions here write as a string. Invalid UTF-8 is replaced.
-/// This is several times faster than a `str`, which serde_json escapes a byte at a time.
-pub struct LogText<'a>(pub &'a [u8]);
-
-impl Serialize for LogText<'_> {
-    #[inline(always)]
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_bytes(self.0)
     }
 }
 
@@ -81,20 +68,6 @@ fn write(value: &impl Serialize, layout: JsonLayout, out: &mut (impl Write + ?Si
     Ok(value.serialize(&mut serde_json::Serializer::with_formatter(out, layout))?)
 }
 
-/// Marks the bytes that cannot simply be copied into a string.
-#[inline(always)]
-fn needs_care(bytes: Sixteen) -> Sixteen {
-    words::unprintable(bytes) | words::equal(bytes, b'"') | words::equal(bytes, b'\\')
-}
-
-/// Leaves the rarer escapes, and the closing quote, to serde_json.
-#[cold]
-fn write_rest_of_string(text: &[u8], out: &mut (impl Write + ?Sized)) -> io::Result<()> {
-    let mut quoted = Vec::new();
-    write_value(&lossy_view(text), &mut quoted)?;
-    out.write_all(&quoted[1..])
-}
-
 #[cold]
 fn write_escaped(mut text: &str, out: &mut (impl Write + ?Sized)) -> io::Result<()> {
     while let Some((at, character)) = text.char_indices().find(|&(_, character)| is_unsafe(character)) {
@@ -123,24 +96,6 @@ impl Formatter for JsonLayout {
     #[inline(always)]
     fn write_string_fragment<W: ?Sized + Write>(&mut self, out: &mut W, text: &str) -> io::Result<()> {
         if is_plain(text) { out.write_all(text.as_bytes()) } else { write_escaped(text, out) }
-    }
-
-    /// Only `LogText` comes here.
-    #[inline]
-    fn write_byte_array<W: ?Sized + Write>(&mut self, out: &mut W, mut text: &[u8]) -> io::Result<()> {
-        out.write_all(b"\"")?;
-        loop {
-            let (plain, rest) = words::split_at_first(text, needs_care);
-            out.write_all(plain)?;
-            match rest {
-                [] => return out.write_all(b"\""),
-                [b'"', ..] => out.write_all(b"\\\"")?,
-                [b'\\', ..] => out.write_all(b"\\\\")?,
-                [b'\n', ..] => out.write_all(b"\\n")?,
-                _ => return write_rest_of_string(rest, out),
-            }
-            text = &rest[1..];
-        }
     }
 
     fn begin_object<W: ?Sized + Write>(&mut self, out: &mut W) -> io::Result<()> {
@@ -187,35 +142,5 @@ impl Formatter for JsonLayout {
         }
         self.depth -= 1;
         out.write_all(b"]")
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn log_text_is_written_as_its_string_would_be() {
-        let mut random = fastrand::Rng::with_seed(1);
-        let pieces: [&[u8]; 10] = [
-            b"plain text",
-            b"\"",
-            b"\\",
-            b"\n",
-            b"\t",
-            b"\x1b",
-            b"\x7f",
-            b"\xff",
-            "é".as_bytes(),
-            "\u{202e}".as_bytes(),
-        ];
-        for _ in 0..2000 {
-            let text: Vec<u8> = (0..random.usize(..8)).flat_map(|_| random.choice(pieces).unwrap()).copied().collect();
-            let mut from_bytes = Vec::new();
-            let mut from_string = Vec::new();
-            write_value(&LogText(&text), &mut from_bytes).unwrap();
-            write_value(&lossy_view(&text), &mut from_string).unwrap();
-            assert_eq!(from_bytes, from_string);
-        }
     }
 }

@@ -9,6 +9,8 @@ mod episodes;
 pub mod events;
 pub mod filtered;
 mod json;
+mod json_line;
+mod json_string;
 mod many;
 mod markdown;
 pub mod note;

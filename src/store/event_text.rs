@@ -40,11 +40,18 @@ impl<'a> EventText<'a> {
             }
             return Some(Cow::Owned(file.to_vec()));
         }
-        let header = klog::header(self.raw)?;
-        if header.site.starts_with(b"???") {
-            return None;
+        known_site(&klog::header(self.raw)?)
+    }
+
+    /// Both `site` and `message`, from one reading of a klog header.
+    #[inline]
+    pub fn site_and_message(&self) -> (Option<Cow<'a, [u8]>>, &'a [u8]) {
+        if self.kind.is_klog()
+            && let Some(header) = klog::header(self.raw)
+        {
+            return (known_site(&header), &self.raw[header.len..]);
         }
-        Some(header.site.into())
+        (self.site(), self.message())
     }
 
     /// The fields of the request that the event describes, if it describes one.
@@ -68,7 +75,7 @@ impl<'a> EventText<'a> {
     }
 
     /// Puts back the line breaks of a flattened trace and drops blank lines. `text` ends with the message.
-    fn restore(&self, text: &'a [u8]) -> Cow<'a, [u8]> {
+    pub fn restore(&self, text: &'a [u8]) -> Cow<'a, [u8]> {
         let text = if self.kind == Kind::Trace { self.with_line_breaks(text) } else { Cow::Borrowed(text) };
         if is_tidy(&text) {
             return text;
@@ -95,6 +102,12 @@ impl<'a> EventText<'a> {
         }
         text
     }
+}
+
+/// A header's file and line, unless klog has marked them as unknown.
+#[inline]
+fn known_site<'a>(header: &klog::Header<'a>) -> Option<Cow<'a, [u8]>> {
+    if header.site.starts_with(b"???") { None } else { Some(header.site.into()) }
 }
 
 /// Whether every line ends in something visible, so that none is blank or ends in a carriage return.

@@ -3,10 +3,11 @@
 use std::fmt::Write;
 use std::str::FromStr;
 
-use chrono::{DateTime, FixedOffset, NaiveDateTime, Offset, SecondsFormat, TimeZone};
+use chrono::{DateTime, Datelike, FixedOffset, NaiveDateTime, Offset, TimeZone, Timelike};
 
 use super::Micros;
 use super::Time;
+use crate::base::bytes::two_digits;
 
 /// How a clock relates to UTC.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -33,6 +34,25 @@ pub fn in_utc_seconds(time: Time) -> String {
 /// The reverse of `naive`.
 pub fn from_naive(time: NaiveDateTime) -> Time {
     Time(time.and_utc().timestamp_micros())
+}
+
+/// A time as ISO 8601 without an offset, if its year has four digits.
+fn iso_digits(time: NaiveDateTime) -> Option<[u8; 26]> {
+    let year = u32::try_from(time.year()).ok().filter(|&year| year < 10_000)?;
+    let micros = time.nanosecond() / 1000;
+    let mut text = *b"yyyy-mm-ddThh:mm:ss.uuuuuu";
+    let mut put = |at: usize, value: u32| text[at..at + 2].copy_from_slice(&two_digits(value));
+    put(0, year / 100);
+    put(2, year % 100);
+    put(5, time.month());
+    put(8, time.day());
+    put(11, time.hour());
+    put(14, time.minute());
+    put(17, time.second());
+    put(20, micros / 10_000);
+    put(22, micros / 100 % 100);
+    put(24, micros % 100);
+    Some(text)
 }
 
 /// How far one of chrono's offsets is ahead of UTC.
@@ -98,8 +118,12 @@ impl Zone {
     /// Writes ISO 8601, with an offset only when the zone is known.
     pub fn iso(self, time: Time) -> String {
         // This is far faster than a format string, and `events` writes millions.
-        let mut text = self.local(time).and_utc().to_rfc3339_opts(SecondsFormat::Micros, true);
-        text.truncate(text.len() - "Z".len());
+        let local = self.local(time);
+        let mut text = String::with_capacity("yyyy-mm-ddThh:mm:ss.uuuuuu+hh:mm".len());
+        match iso_digits(local) {
+            Some(digits) => text.push_str(str::from_utf8(&digits).unwrap_or_default()),
+            None => text = local.format("%Y-%m-%dT%H:%M:%S%.6f").to_string(),
+        }
         self.with_offset(text, time)
     }
 
@@ -150,5 +174,20 @@ impl FromStr for Zone {
         text.parse()
             .map(Self::Named)
             .map_err(|_| "expected UTC, an offset such as +02:00, or a name such as Europe/Berlin")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn iso_is_what_chrono_writes_in_any_year() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..20_000 {
+            let time = Time(random.i64(..) >> random.u32(..20));
+            let expected = naive(time).and_utc().to_rfc3339_opts(chrono::SecondsFormat::Micros, true);
+            assert_eq!(Zone::Unknown.iso(time) + "Z", expected);
+        }
     }
 }

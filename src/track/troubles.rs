@@ -93,6 +93,12 @@ impl TroubleTable {
         let index = self.lines.partition_point(|line| line.ordinal < ordinal);
         (self.lines.get(index)?.ordinal == ordinal).then_some(index)
     }
+
+    /// The ordinal of the first event, from this one on, that is among the lines.
+    pub fn first_line_from(&self, ordinal: u32) -> Option<u32> {
+        let index = self.lines.partition_point(|line| line.ordinal < ordinal);
+        Some(self.lines.get(index)?.ordinal)
+    }
 }
 
 impl TroubleTracker {
