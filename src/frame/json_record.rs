@@ -5,8 +5,9 @@ use chrono::{Datelike, NaiveDate};
 use super::boundary::certain_opening;
 use super::json_object::{self, JsonObject, KeyValue};
 
-use crate::base::bytes::{contains, has_backslash, number, trim_end};
+use crate::base::bytes::{contains, has_backslash, trim_end, two_digits};
 use crate::base::words;
+use crate::time::stamp::six_digits;
 use crate::time::zone::Zone;
 use crate::time::{Micros, Time};
 
@@ -31,10 +32,9 @@ pub fn time(object: &JsonObject<'_>) -> Option<Time> {
 /// The time that the value of `ts` stands for.
 #[inline]
 pub(super) fn time_written_as(written: &[u8]) -> Option<Time> {
-    let (whole, fraction) = words::split_at_first(written, |word| words::equal(word, b'.'));
     // klog writes milliseconds, though the format's documentation shows seconds.
-    let micros = if whole.len() == 13
-        && let Some(millis) = number(whole)
+    let micros = if let Some((whole, fraction @ ([] | [b'.', ..]))) = written.split_first_chunk()
+        && let Some(millis) = thirteen_digits(whole)
     {
         let digit = |place: usize| fraction.get(place).map_or(0, |digit| i64::from(digit & 0xf));
         let tenths_of_micros = digit(1) * 1000 + digit(2) * 100 + digit(3) * 10 + digit(4);
@@ -45,6 +45,15 @@ pub(super) fn time_written_as(written: &[u8]) -> Option<Time> {
         (value * micros_per_unit).round() as i64
     };
     (0..LATEST_TIME).contains(&micros).then_some(Time(micros))
+}
+
+/// The value of thirteen digits, which are read as two words that overlap.
+#[inline(always)]
+fn thirteen_digits(text: &[u8; 13]) -> Option<i64> {
+    let front = u64::from_le_bytes(words::digits(text, b"00000000")?);
+    let back = u64::from_le_bytes(words::digits(&text[5..], b"00000000")?);
+    let first = (front & 0xff) as i64;
+    Some((first * 1_000_000 + six_digits(front >> 8)) * 1_000_000 + six_digits(back >> 16))
 }
 
 impl<'a> JsonRecord<'a> {
@@ -106,8 +115,9 @@ pub(super) fn write_header(has_verbosity: bool, time: Time, zone: Zone, caller: 
 #[inline]
 fn site(caller: &[u8]) -> &[u8] {
     let caller = caller.strip_suffix(b"\"").unwrap_or_default();
-    let separator = caller.iter().rposition(|&byte| byte <= b' ' || matches!(byte, b'/' | b'"' | b']'));
-    let site = &caller[separator.map_or(0, |at| at + 1)..];
+    let site = words::after_last(caller, |bytes| {
+        words::below(bytes, b'!') | words::equal(bytes, b'/') | words::equal(bytes, b'"') | words::equal(bytes, b']')
+    });
     if site.len() < LONGEST_SITE && site.last().is_some_and(u8::is_ascii_digit) { site } else { b"???:1" }
 }
 
@@ -143,12 +153,12 @@ pub(super) fn write_stamp_without_pid(letter: u8, local: Time, out: &mut Vec<u8>
     let micros = local.0.rem_euclid(Micros::DAY.0) as u64;
     let seconds = (micros / 1_000_000) as u32;
     let fraction = (micros % 1_000_000) as u32;
-    let mut stamp = *b"Lmmdd hh:mm:ss.uuuuuu ";
+    // The digits are filled in where they stay, since copying bytes that have just been written one by one is slow.
+    let start = out.len();
+    out.extend_from_slice(b"Lmmdd hh:mm:ss.uuuuuu ");
+    let stamp = &mut out[start..];
     stamp[0] = letter;
-    let mut put_two_digits = |at: usize, value: u32| {
-        stamp[at] = b'0' + (value / 10) as u8;
-        stamp[at + 1] = b'0' + (value % 10) as u8;
-    };
+    let mut put_two_digits = |at: usize, value: u32| stamp[at..at + 2].copy_from_slice(&two_digits(value));
     put_two_digits(1, date.month());
     put_two_digits(3, date.day());
     put_two_digits(6, seconds / 3600);
@@ -157,7 +167,6 @@ pub(super) fn write_stamp_without_pid(letter: u8, local: Time, out: &mut Vec<u8>
     put_two_digits(15, fraction / 10_000);
     put_two_digits(17, fraction / 100 % 100);
     put_two_digits(19, fraction % 100);
-    out.extend_from_slice(&stamp);
 }
 
 /// Indents the message at `start` if one of its lines looks like a new record.
@@ -172,12 +181,19 @@ fn keep_as_one_record(start: usize, out: &mut Vec<u8>) {
 }
 
 /// Writes a value as klog's text format would.
-#[inline]
+#[inline(always)]
 pub(super) fn write_value(raw: &[u8], out: &mut Vec<u8>) {
+    if raw.starts_with(b"{") || has_backslash(raw) {
+        write_object_or_escaped(raw, out);
+    } else {
+        out.extend_from_slice(raw);
+    }
+}
+
+fn write_object_or_escaped(raw: &[u8], out: &mut Vec<u8>) {
     if let Some(reference) = object_reference(raw) {
         write_quoted(&reference, out);
-    } else if has_backslash(raw)
-        && has_escape_unknown_to_klog(raw)
+    } else if has_escape_unknown_to_klog(raw)
         && let Some(text) = json_object::text(raw)
     {
         write_quoted(&text, out);
@@ -215,5 +231,16 @@ mod tests {
         let mut text = Vec::new();
         JsonRecord::parse(line).unwrap().write(Zone::Unknown, &mut text);
         assert!(text.ends_with(br#" a.go:1] "Sent" msg="ping" caller="bob""#), "{}", text.escape_ascii());
+    }
+
+    #[test]
+    fn milliseconds_keep_every_digit() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..5000 {
+            let millis = random.i64(1_000_000_000_000..10_000_000_000_000);
+            let micros = random.i64(0..1000);
+            assert_eq!(time_written_as(format!("{millis}").as_bytes()), Some(Time(millis * 1000)));
+            assert_eq!(time_written_as(format!("{millis}.{micros:03}").as_bytes()), Some(Time(millis * 1000 + micros)));
+        }
     }
 }

@@ -1,10 +1,18 @@
 //! Turns a JSON record into klog text in one pass, if it is laid out as klog writes it. Nearly all are.
 //! The result is that of `JsonRecord`, which reads any layout.
 
+use std::ops::Range;
+
 use super::json_cursor::leading_value;
-use super::json_record::{is_header_key, time_written_as, write_header, write_message, write_value};
-use crate::base::words::{self, LANES};
+use super::json_record::{self, is_header_key, time_written_as, write_header, write_message, write_value};
+use crate::base::bytes::{split_quoted, split_while};
+use crate::base::room::Room;
+use crate::base::{marks, words};
 use crate::time::zone::Zone;
+
+/// Keys and values are seldom longer than these.
+const USUAL_KEY: usize = 32;
+const USUAL_VALUE: usize = 64;
 
 /// Appends the line as klog text, without a final newline. Returns false, adding nothing, for any other line.
 #[inline]
@@ -38,55 +46,70 @@ fn write_record(mut rest: &[u8], zone: Zone, out: &mut Vec<u8>) -> Option<()> {
         out.extend_from_slice(b" err=");
         write_value(error, out);
     }
+    rest = write_simple_pairs(rest, out);
     while let Some(key_onwards) = rest.strip_prefix(b",\"") {
         rest = write_pair(key_onwards, out)?;
     }
     if rest == b"}" { Some(()) } else { None }
 }
 
+/// Writes the first members, for as long as each is a string or a whole number and has no escape. Returns the rest.
+/// Among those, every quote opens or closes a string, so the quotes can be found ahead.
+#[inline(always)]
+fn write_simple_pairs<'a>(members: &'a [u8], out: &mut Vec<u8>) -> &'a [u8] {
+    let mut marked = marks::places(members, |bytes| words::equal(bytes, b'"') | words::equal(bytes, b'\\'));
+    let mut read = 0;
+    // A pair is shorter than its member.
+    let mut room = Room::after(out, members.len());
+    while let Some((key, value)) = simple_pair(members, read, &mut marked) {
+        read = value.end;
+        room.push(b' ');
+        room.copy::<USUAL_KEY>(members, key);
+        room.push(b'=');
+        room.copy::<USUAL_VALUE>(members, value);
+    }
+    let end = room.end();
+    out.truncate(end);
+    &members[read..]
+}
+
+/// The places of the key and the value of the member whose comma is at `start`.
+/// `marked` gives the quotes and backslashes from there on.
+#[inline(always)]
+fn simple_pair(
+    members: &[u8],
+    start: usize,
+    marked: &mut impl Iterator<Item = usize>,
+) -> Option<(Range<usize>, Range<usize>)> {
+    if !members[start..].starts_with(b",\"") {
+        return None;
+    }
+    let key = marked.next()? + 1..marked.next()?;
+    if is_header_key(&members[key.clone()]) {
+        return None;
+    }
+    let value_onwards = members[key.end..].strip_prefix(b"\":")?;
+    let value_start = members.len() - value_onwards.len();
+    if value_onwards.starts_with(b"\"") {
+        let _opening = marked.next();
+        let closing = marked.next().filter(|&at| members[at] == b'"')?;
+        return Some((key, value_start..closing + 1));
+    }
+    let (digits, [b',' | b'}', ..]) = split_while(value_onwards, |byte| byte.is_ascii_digit()) else { return None };
+    Some((key, value_start..value_start + digits.len()))
+}
+
 /// Writes the member whose key starts the text, and returns what follows it.
 #[inline(always)]
 fn write_pair<'a>(key_onwards: &'a [u8], out: &mut Vec<u8>) -> Option<&'a [u8]> {
-    out.push(b' ');
-    let after_key = copy_plain(key_onwards, out);
-    if is_header_key(&key_onwards[..key_onwards.len() - after_key.len()]) {
+    let (key, after_key) = split_quoted(key_onwards);
+    if is_header_key(key) {
         return None;
     }
-    let value_onwards = after_key.strip_prefix(b"\":")?;
-    out.push(b'=');
-
-    if let [b'"', inside @ ..] = value_onwards {
-        let start = out.len();
-        out.push(b'"');
-        if let [b'"', after_value @ ..] = copy_plain(inside, out) {
-            out.push(b'"');
-            return Some(after_value);
-        }
-        out.truncate(start);
-    }
+    let value_onwards = after_key.strip_prefix(b":")?;
     let value = leading_value(value_onwards)?;
-    write_value(value, out);
+    json_record::write_pair(key, value, out);
     Some(&value_onwards[value.len()..])
-}
-
-/// Copies the text up to its first quote or backslash, and returns the rest.
-#[inline(always)]
-fn copy_plain<'a>(mut text: &'a [u8], out: &mut Vec<u8>) -> &'a [u8] {
-    let ends_run = |bytes| words::equal(bytes, b'"') | words::equal(bytes, b'\\');
-    // Copying a fixed number of bytes, and taking back the surplus, saves a call for each short field.
-    while let Some(chunk) = text.first_chunk::<LANES>() {
-        let plain = words::first_marked(*chunk, ends_run);
-        let len = out.len() + plain;
-        out.extend_from_slice(chunk);
-        out.truncate(len);
-        text = &text[plain..];
-        if plain < LANES {
-            return text;
-        }
-    }
-    let (plain, rest) = words::split_at_first(text, ends_run);
-    out.extend_from_slice(plain);
-    rest
 }
 
 #[cfg(test)]
@@ -101,6 +124,9 @@ mod tests {
         let values = [
             "3",
             " 3",
+            "-1.5",
+            "12x",
+            r#""/apis/rbac.authorization.k8s.io/v1/namespaces/kube-system/roles/a-name,{of}:some-length""#,
             "null",
             r#""""#,
             r#""/api/v1/namespaces/shop/pods""#,
@@ -110,10 +136,10 @@ mod tests {
             r#"["]",{}]"#,
         ];
         let mut taken = 0;
-        for _ in 0..5000 {
+        for _ in 0..20_000 {
             let message = random.choice(values).unwrap();
             let mut line = format!(r#"{{"ts":1777000000123.4567,"caller":"app/server.go:12","msg":{message}"#);
-            for _ in 0..random.usize(..4) {
+            for _ in 0..random.usize(..6) {
                 line += &format!(r#","{}":{}"#, random.choice(keys).unwrap(), random.choice(values).unwrap());
             }
             line.push('}');
