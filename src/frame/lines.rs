@@ -29,27 +29,31 @@ impl LineBuffer {
         &self.held
     }
 
-    /// Adds `data` without passing anything on.
-    pub fn hold(&mut self, data: &[u8]) {
-        self.held.extend_from_slice(data);
+    /// Holds what `read` appends, without passing anything on. Returns what `read` does.
+    pub fn hold(&mut self, read: impl FnOnce(&mut Vec<u8>) -> bool) -> bool {
+        read(&mut self.held)
     }
 
-    /// Adds `data` and moves every finished line into `lines`.
-    pub fn take(&mut self, data: &[u8], lines: &mut Lines) {
+    /// Adds what `read` appends, and moves every finished line into `lines`. Returns what `read` does.
+    pub fn take(&mut self, read: impl FnOnce(&mut Vec<u8>) -> bool, lines: &mut Lines) -> bool {
         let is_json = self.held.starts_with(b"{") && !self.mid_line;
         let limit = if is_json { RECORD_BYTES + HELD_BYTES } else { HELD_BYTES };
-        if let Some(newline) = memchr::memrchr(b'\n', data) {
-            self.release(&data[..=newline], false, lines);
-            self.hold(&data[newline + 1..]);
-        } else if self.held.len() > limit {
+        let old_len = self.held.len();
+        // The bytes are read into the batch's own buffer, so that only the unfinished line is copied.
+        lines.bytes.clear();
+        lines.bytes.append(&mut self.held);
+        let has_read = read(&mut lines.bytes);
+        let new = &lines.bytes[old_len..];
+        if let Some(newline) = memchr::memrchr(b'\n', new) {
+            self.release(old_len + newline + 1, false, lines);
+        } else if has_read && old_len > limit {
             // A cut after a space leaves characters and colour codes whole.
-            let cut = memchr::memrchr(b' ', data).map_or(data.len(), |space| space + 1);
-            self.release(&data[..cut], true, lines);
-            self.hold(&data[cut..]);
+            let cut = memchr::memrchr(b' ', new).map_or(new.len(), |space| space + 1);
+            self.release(old_len + cut, true, lines);
         } else {
-            lines.bytes.clear();
-            self.hold(data);
+            std::mem::swap(&mut self.held, &mut lines.bytes);
         }
+        has_read
     }
 
     /// Forgets what follows the last newline.
@@ -59,14 +63,14 @@ impl LineBuffer {
 
     /// Moves the rest into `lines`, as the stream has ended.
     pub fn take_rest(&mut self, lines: &mut Lines) {
-        self.release(&[], false, lines);
+        lines.bytes = std::mem::take(&mut self.held);
+        self.release(lines.bytes.len(), false, lines);
     }
 
-    /// Replaces `lines` with the held bytes and `more`.
-    fn release(&mut self, more: &[u8], ends_mid_line: bool, lines: &mut Lines) {
-        lines.bytes.clear();
-        lines.bytes.append(&mut self.held);
-        lines.bytes.extend_from_slice(more);
+    /// Leaves the first `len` bytes in `lines`, and holds the rest.
+    fn release(&mut self, len: usize, ends_mid_line: bool, lines: &mut Lines) {
+        self.held.extend_from_slice(&lines.bytes[len..]);
+        lines.bytes.truncate(len);
         lines.starts_mid_line = self.mid_line;
         lines.ends_mid_line = ends_mid_line;
         self.mid_line = ends_mid_line;

@@ -7,8 +7,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{Receiver, SendError, SyncSender, sync_channel};
 use std::thread::{self, JoinHandle};
 
+use super::part_text::{After, PartText, failure};
 use super::{restore, sample, stages};
-use crate::base::io_error::cause_or_truncated;
 use crate::base::spool::SpoolBudget;
 use crate::base::status::InputNote;
 use crate::frame::gap::Gap;
@@ -21,6 +21,8 @@ const QUEUED_MESSAGES: usize = 8;
 pub enum Message {
     /// Decoded text, which may end in the middle of a line.
     Bytes(Vec<u8>),
+    /// The text of a saved file. It keeps nobody waiting, so the receiver reads it straight into its own buffers.
+    File(PartText),
     /// A part could not be read to its end.
     Problem(InputNote),
     Reconnecting(InputNote),
@@ -39,7 +41,9 @@ impl Feed {
     pub fn start(stream: Stream, block_bytes: usize, budget: SpoolBudget) -> Self {
         let (sender, messages) = sync_channel(QUEUED_MESSAGES);
         let bytes_read = Arc::new(AtomicU64::new(0));
-        let feeder = Feeder { sender, pace: stream.pace, block_bytes, budget, bytes_read: bytes_read.clone() };
+        let is_saved_file = stream.file.is_some() && stream.pace == Pace::Saved;
+        let feeder =
+            Feeder { sender, pace: stream.pace, is_saved_file, block_bytes, budget, bytes_read: bytes_read.clone() };
         let thread = thread::spawn(move || {
             // It fails only when nobody is listening any more.
             let _ = feeder.send_parts(stream.parts);
@@ -67,6 +71,7 @@ type Sent = Result<(), SendError<Message>>;
 struct Feeder {
     sender: SyncSender<Message>,
     pace: Pace,
+    is_saved_file: bool,
     block_bytes: usize,
     budget: SpoolBudget,
     bytes_read: Arc<AtomicU64>,
@@ -89,13 +94,13 @@ impl Feeder {
                         self.sender.send(Message::Reconnected)?;
                     }
                     match reader.and_then(|reader| self.decoded(reader)) {
-                        Ok(text) => self.send_text(&name, text)?,
+                        Ok(text) => self.send_text(name, text)?,
                         Err(error) => self.send_failure(&name, &error)?,
                     }
                 }
                 Part::Shuffled { name, reader } => {
                     let sampled = sample::take(self.counted(reader), self.pace);
-                    self.send_text(&name, restore::shuffled_ties(sampled))?;
+                    self.send_text(name, restore::shuffled_ties(sampled))?;
                 }
             }
         }
@@ -119,45 +124,28 @@ impl Feeder {
     }
 
     /// Sends one part, ending it with a newline.
-    fn send_text(&self, name: &str, mut text: Reader) -> Sent {
+    fn send_text(&self, name: String, text: Reader) -> Sent {
+        let mut text = PartText::new(name, text, self.pace);
+        if self.is_saved_file {
+            return self.sender.send(Message::File(text));
+        }
         let mut buffer = vec![0; self.block_bytes];
-        let mut ends_line = true;
         loop {
-            let (len, outcome) = self.fill(&mut text, &mut buffer);
+            let (len, after) = text.read(&mut buffer);
             if len > 0 {
-                ends_line = buffer[len - 1] == b'\n';
                 self.sender.send(Message::Bytes(buffer[..len].to_vec()))?;
             }
-            match outcome {
-                Ok(0) if ends_line => return Ok(()),
-                Ok(0) => return self.send_newline(),
-                Err(error) if error.kind() != io::ErrorKind::Interrupted => return self.send_failure(name, &error),
-                _ => {}
-            }
-        }
-    }
-
-    /// Returns how much of `buffer` was filled, and the outcome of the last read.
-    fn fill(&self, text: &mut Reader, buffer: &mut [u8]) -> (usize, io::Result<usize>) {
-        let mut len = 0;
-        loop {
-            let outcome = text.read(&mut buffer[len..]);
-            let Ok(read @ 1..) = outcome else { return (len, outcome) };
-            len += read;
-            // A live stream passes on each read at once, as the next may be long in coming.
-            if len == buffer.len() || self.pace != Pace::Saved {
-                return (len, outcome);
+            match after {
+                After::More => {}
+                After::End => return Ok(()),
+                After::Failure(problem) => return self.sender.send(Message::Problem(problem)),
             }
         }
     }
 
     fn send_failure(&self, name: &str, error: &io::Error) -> Sent {
-        self.send_newline()?;
-        self.sender.send(Message::Problem(InputNote::new(name, cause_or_truncated(error, "the file is truncated"))))
-    }
-
-    fn send_newline(&self) -> Sent {
-        self.sender.send(Message::Bytes(vec![b'\n']))
+        self.sender.send(Message::Bytes(vec![b'\n']))?;
+        self.sender.send(Message::Problem(failure(name, error)))
     }
 }
 

@@ -64,13 +64,17 @@ impl<'a> Intake<'a> {
         Self { form: None, lines: LineBuffer::default(), router: Router::default(), drafts }
     }
 
-    /// Takes bytes until `next` has none, and indexes the records that they complete.
-    pub fn take(&mut self, mut next: impl FnMut() -> Option<Vec<u8>> + Send) -> io::Result<()> {
-        let mut first = if self.form.is_none() { self.gather_sample(&mut next) } else { next() };
+    /// Takes bytes until `read` has none to append, and indexes the records that they complete.
+    pub fn take(&mut self, mut read: impl FnMut(&mut Vec<u8>) -> bool + Send) -> io::Result<()> {
+        let mut first = if self.form.is_none() { self.gather_sample(&mut read) } else { first_bytes(&mut read) };
         if first.is_none() {
             return Ok(());
         }
-        let spooled = self.unwrap_and_spool(|| first.take().or_else(&mut next));
+        let spooled = self.unwrap_and_spool(|buffer| {
+            let Some(bytes) = first.take() else { return read(buffer) };
+            buffer.extend_from_slice(&bytes);
+            true
+        });
         // What was spooled before a failure is still indexed.
         let indexed = self.drafts.index(false);
         spooled.and(indexed)
@@ -122,26 +126,24 @@ impl<'a> Intake<'a> {
     }
 
     /// Holds bytes until there are enough to decide the form, then returns them all.
-    fn gather_sample(&mut self, next: &mut impl FnMut() -> Option<Vec<u8>>) -> Option<Vec<u8>> {
+    fn gather_sample(&mut self, read: &mut impl FnMut(&mut Vec<u8>) -> bool) -> Option<Vec<u8>> {
         while self.lines.held().len() < SAMPLE_BYTES {
-            self.lines.hold(&next()?);
+            if !self.lines.hold(&mut *read) {
+                return None;
+            }
         }
         self.form();
         Some(std::mem::take(&mut self.lines).held().to_vec())
     }
 
     /// Unwraps runs of lines in parallel, and adds them to their sources in order.
-    fn unwrap_and_spool(&mut self, mut next: impl FnMut() -> Option<Vec<u8>> + Send) -> io::Result<()> {
+    fn unwrap_and_spool(&mut self, mut read: impl FnMut(&mut Vec<u8>) -> bool + Send) -> io::Result<()> {
         let form = self.form();
         let mut outcome = Ok(());
         parallel::ordered(
             self.drafts.loader.indexing.threads,
             <(Lines, Unwrapped)>::default,
-            |(lines, _)| {
-                let Some(bytes) = next() else { return false };
-                self.lines.take(&bytes, lines);
-                true
-            },
+            |(lines, _)| self.lines.take(&mut read, lines),
             |(lines, unwrapped)| unwrapped.fill(lines, &form.wrappers),
             |(_, unwrapped)| {
                 outcome = self.drafts.spool(unwrapped, &mut self.router, &form);
@@ -225,6 +227,12 @@ impl Drafts<'_> {
         }
         sources
     }
+}
+
+/// The bytes of one read, if it has any. No thread is started before that is known.
+fn first_bytes(read: impl FnOnce(&mut Vec<u8>) -> bool) -> Option<Vec<u8>> {
+    let mut bytes = Vec::new();
+    read(&mut bytes).then_some(bytes)
 }
 
 /// A dump also holds object listings and system tables, which have no place on a timeline.

@@ -10,6 +10,7 @@ mod interleaved;
 mod loader;
 mod misreading;
 mod overlap;
+mod part_text;
 mod publisher;
 mod recognise;
 mod restore;

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use super::feed::{Feed, Message};
 use super::intake::Intake;
 use super::loader::{CANCELLATION_POLL, Loader};
+use super::part_text::{After, PartText};
 use super::stream_origin::StreamOrigin;
 use crate::base::io_error::cause;
 use crate::base::status::{InputNote, Status};
@@ -16,6 +17,8 @@ use crate::source::{Pace, Stream};
 
 /// Unwrapping and indexing alternate this often, so that spooled text is indexed while cached.
 const ROUND: Duration = Duration::from_millis(15);
+/// The same while no rows are shown. Each round starts its threads, buffers and caches anew.
+const UNWATCHED_ROUND: Duration = Duration::from_millis(100);
 /// A pipe that has kept us waiting this long in all is a live log, not a file on its way.
 const LIVE_AFTER: Duration = Duration::from_millis(200);
 
@@ -24,14 +27,19 @@ const LIVE_AFTER: Duration = Duration::from_millis(200);
 pub fn load(loader: &Loader, origin: &StreamOrigin, stream: Stream, shown: Vec<Source>) {
     let mut input = Input::start(stream, loader);
     let mut intake = Intake::new(loader, origin);
+    let round = if loader.reads_to_end { UNWATCHED_ROUND } else { ROUND };
     while !input.has_ended {
         if loader.cancellation().is_cancelled() {
             return;
         }
         let patience = if input.is_idle() { CANCELLATION_POLL } else { ROUND };
-        let mut first = input.next(Instant::now() + patience);
-        let deadline = Instant::now() + ROUND;
-        if let Err(error) = intake.take(|| first.take().or_else(|| input.next(deadline))) {
+        let mut round_end = None;
+        let read = |buffer: &mut Vec<u8>| {
+            let has_read = input.read(buffer, round_end.unwrap_or_else(|| Instant::now() + patience));
+            round_end.get_or_insert_with(|| Instant::now() + round);
+            has_read
+        };
+        if let Err(error) = intake.take(read) {
             input.status.problems.push(InputNote::new(&origin.path, cause(&error)));
             break;
         }
@@ -74,6 +82,9 @@ fn complete(loader: &Loader, origin: &StreamOrigin, intake: Intake<'_>, mut stat
 /// The receiving end of a feed, and what has been seen of it.
 struct Input {
     feed: Feed,
+    /// The file that the feed has handed over, until it has been read.
+    file: Option<PartText>,
+    block_bytes: usize,
     status: Status,
     pace: Pace,
     is_remote: bool,
@@ -97,6 +108,8 @@ impl Input {
             is_remote: stream.is_remote,
             estimated_size: stream.estimated_size.take(),
             feed: Feed::start(stream, loader.indexing.block_bytes, loader.opening.budget.clone()),
+            file: None,
+            block_bytes: loader.indexing.block_bytes,
             has_ended: false,
             has_news: false,
             waited: None,
@@ -108,10 +121,30 @@ impl Input {
         self.status.live && !self.status.loading && !self.has_news
     }
 
-    /// The next bytes, if they come before the deadline and before any other message.
-    fn next(&mut self, deadline: Instant) -> Option<Vec<u8>> {
+    /// Appends the next bytes, if they come before the deadline and before any other message. Returns whether they did.
+    fn read(&mut self, buffer: &mut Vec<u8>, deadline: Instant) -> bool {
+        let Some(patience) = deadline.checked_duration_since(Instant::now()) else { return false };
+        let Some(file) = &mut self.file else { return self.receive(buffer, patience) };
+        let start = buffer.len();
+        buffer.resize(start + self.block_bytes, 0);
+        let (len, after) = file.read(&mut buffer[start..]);
+        buffer.truncate(start + len);
+        self.has_news = true;
+        match after {
+            After::More => {}
+            After::End => self.file = None,
+            After::Failure(problem) => {
+                self.file = None;
+                self.status.problems.push(problem);
+            }
+        }
+        true
+    }
+
+    /// Takes the feed's next message. Returns whether that was bytes, which it appends, or a file to read them from.
+    fn receive(&mut self, buffer: &mut Vec<u8>, patience: Duration) -> bool {
         let began = Instant::now();
-        let received = self.feed.messages.recv_timeout(deadline.checked_duration_since(began)?);
+        let received = self.feed.messages.recv_timeout(patience);
         if let Some(waited) = &mut self.waited {
             *waited += began.elapsed();
         }
@@ -119,7 +152,12 @@ impl Input {
         match received {
             Ok(Message::Bytes(bytes)) => {
                 self.waited.get_or_insert_default();
-                return Some(bytes);
+                buffer.extend_from_slice(&bytes);
+                return true;
+            }
+            Ok(Message::File(file)) => {
+                self.file = Some(file);
+                return true;
             }
             Ok(Message::Problem(problem)) => {
                 if self.pace == Pace::Followed {
@@ -140,7 +178,7 @@ impl Input {
             Err(RecvTimeoutError::Disconnected) => self.has_ended = true,
             Err(RecvTimeoutError::Timeout) => {}
         }
-        None
+        false
     }
 
     fn refresh_status(&mut self) {

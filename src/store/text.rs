@@ -11,8 +11,9 @@ use crate::base::bytes::hash;
 use crate::base::spool::SpoolBudget;
 use crate::time::clock_note::ClockNote;
 
-/// An append of this many bytes is worth a write of its own.
-const LARGE_RUN: usize = 32 << 10;
+/// Large writes start and end at multiples of this. The kernel then caches them in larger pages, which take less
+/// time to fill, read and free.
+const WRITE_UNIT: usize = 64 << 10;
 
 /// What a file looked like when it was opened. It tells an append, which leaves the indexed text alone, from
 /// any other change.
@@ -136,14 +137,20 @@ impl SourceText {
         Ok(())
     }
 
-    /// Appends straight to the spool if there is one, which saves copying a large run.
+    /// Appends straight to the spool if there is one, which saves copying most of a large run.
+    /// On failure the bytes stay readable.
     pub fn append_spooled(&mut self, bytes: &[u8], budget: &SpoolBudget) -> io::Result<()> {
-        if self.disk.is_none() || bytes.len() < LARGE_RUN {
+        if self.disk.is_none() || bytes.len() < 2 * WRITE_UNIT {
             self.append(bytes);
             return Ok(());
         }
-        self.spill(0, budget)?;
-        self.write(bytes, budget)
+        let to_boundary = self.size().next_multiple_of(WRITE_UNIT as u64) - self.size();
+        let (front, rest) = bytes.split_at(to_boundary as usize);
+        let (units, back) = rest.split_at(rest.len() - rest.len() % WRITE_UNIT);
+        self.append(front);
+        let outcome = self.spill(0, budget).and_then(|()| self.write(units, budget));
+        self.append(if outcome.is_ok() { back } else { rest });
+        outcome
     }
 
     /// Appends to the spool, which is created on first use.
