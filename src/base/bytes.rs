@@ -25,6 +25,16 @@ pub fn first_line(text: &[u8]) -> &[u8] {
     before(text, b'\n')
 }
 
+/// The pieces between newlines, as `split` gives them, but found several bytes at a time.
+pub fn split_lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let mut start = 0;
+    memchr::memchr_iter(b'\n', text).chain([text.len()]).map(move |end| {
+        let line = &text[start..end];
+        start = end + 1;
+        line
+    })
+}
+
 /// The text up to the first `byte`, or all of it.
 #[inline]
 pub fn before(text: &[u8], byte: u8) -> &[u8] {
@@ -183,6 +193,13 @@ mod tests {
         for _ in 0..20_000 {
             let text: String = (0..random.usize(..16)).filter_map(|_| random.choice(pieces)).collect();
             assert_eq!(split_long_quoted(text.as_bytes()), split_quoted(text.as_bytes()), "{text}");
+        }
+    }
+
+    #[test]
+    fn lines_are_split_as_any_slice_is() {
+        for text in ["", "\n", "a", "a\n", "\na", "a\n\nb"].map(str::as_bytes) {
+            assert!(split_lines(text).eq(text.split(|&byte| byte == b'\n')));
         }
     }
 }

@@ -14,7 +14,9 @@ static RESIDUE: LazyLock<Regex> =
 
 /// The text without those additions. Text that has none is not copied.
 pub fn clean(text: &[u8]) -> Cow<'_, [u8]> {
-    if memchr::memchr3(b'\r', 0x1b, 0xef, text).is_none() && memmem::find(text, NO_BREAK_SPACE).is_none() {
+    // The search for one byte is the quicker, since a no-break space starts as the `µ` of a latency does.
+    let has_no_break_space = || memchr::memchr(0xa0, text).is_some() && memmem::find(text, NO_BREAK_SPACE).is_some();
+    if memchr::memchr3(b'\r', 0x1b, 0xef, text).is_none() && !has_no_break_space() {
         return Cow::Borrowed(text);
     }
     RESIDUE.replace_all(text, |found: &Captures<'_>| match &found[0] {

@@ -9,7 +9,7 @@ use super::message::Message;
 use super::prefix::Prefix;
 use super::section;
 use super::unwrap::{Fragment, Unwrapped, Wrappers};
-use crate::base::bytes::{at_most, trim_end};
+use crate::base::bytes::{at_most, split_lines, trim_end};
 use crate::syntax::klog;
 use crate::time::calendar::YearAndZone;
 use crate::time::stamp::{Dated, Stamp};
@@ -122,7 +122,7 @@ fn completed_by_json(year_and_zone: YearAndZone, last_header: Stamp, time: Time)
 fn sampled_lines(text: &[u8]) -> Vec<&[u8]> {
     let mut lines = Vec::new();
     let mut records = 0;
-    for line in text.split(|&byte| byte == b'\n') {
+    for line in split_lines(text) {
         if trim_end(line).is_empty() {
             continue;
         }

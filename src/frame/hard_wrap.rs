@@ -9,8 +9,10 @@ use super::clean::clean;
 use super::form::Form;
 use super::line_facts::{LineFacts, PartOfRecord};
 use super::unwrap::Wrappers;
-use crate::base::bytes::{at_most, contains};
+use crate::base::bytes::{at_most, contains, split_lines};
+use crate::base::marks;
 use crate::base::refill::{Refill, Refilled};
+use crate::base::words::{self, Sixteen};
 use crate::syntax::{klog, trace_id};
 use crate::time::calendar::YearAndZone;
 
@@ -41,13 +43,18 @@ impl Ruler {
 
     fn width(self, line: &[u8]) -> usize {
         match self {
-            Self::Characters => line.iter().filter(|&&byte| byte & 0xc0 != 0x80).count(),
+            Self::Characters => line.len() - marks::places(line, continues_character).count(),
             Self::Fold if memchr::memchr(b'\t', line).is_none() => line.len(),
             Self::Fold => line
                 .iter()
                 .fold(0, |at, &byte| if byte == b'\t' { (at + 1).next_multiple_of(TAB_STOP) } else { at + 1 }),
         }
     }
+}
+
+/// Marks the bytes of UTF-8 that start no character.
+fn continues_character(bytes: Sixteen) -> Sixteen {
+    words::equal(bytes & Sixteen::splat(0xc0), 0x80)
 }
 
 /// How a text was wrapped.
@@ -68,7 +75,7 @@ impl HardWrap {
     /// How a text that starts like this was wrapped, if it was.
     pub fn of(head: &[u8]) -> Option<Self> {
         let head = clean(head);
-        let pieces: Vec<&[u8]> = head.split(|&byte| byte == b'\n').take(SAMPLE_LINES).collect();
+        let pieces: Vec<&[u8]> = split_lines(&head).take(SAMPLE_LINES).collect();
         let edges = Ruler::BOTH.map(|ruler| right_edge(&pieces, ruler));
         let fits_either_ruler = edges[0] == edges[1];
         let found = Ruler::BOTH.into_iter().zip(edges).filter_map(|(ruler, edge)| Some((ruler, edge?)));

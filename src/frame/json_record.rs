@@ -98,7 +98,8 @@ impl<'a> JsonRecord<'a> {
 /// Whether a member has a place of its own at the start of the text, ahead of the other pairs.
 #[inline(always)]
 pub(super) fn is_header_key(key: &[u8]) -> bool {
-    matches!(key, b"ts" | b"caller" | b"msg" | b"v" | b"err")
+    // The first letter rules out most keys, and takes no jump that depends on the length.
+    matches!(key, [b't' | b'c' | b'm' | b'v' | b'e', ..]) && matches!(key, b"ts" | b"caller" | b"msg" | b"v" | b"err")
 }
 
 /// Writes a klog header. `caller` is the member's value as written.

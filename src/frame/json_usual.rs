@@ -55,7 +55,7 @@ fn write_record(mut rest: &[u8], zone: Zone, out: &mut Vec<u8>) -> Option<()> {
 
 /// Writes the first members, for as long as each is a string or a whole number and has no escape. Returns the rest.
 /// Among those, every quote opens or closes a string, so the quotes can be found ahead.
-#[inline(always)]
+#[inline(never)]
 fn write_simple_pairs<'a>(members: &'a [u8], out: &mut Vec<u8>) -> &'a [u8] {
     let mut marked = marks::places(members, |bytes| words::equal(bytes, b'"') | words::equal(bytes, b'\\'));
     let mut read = 0;

@@ -66,12 +66,7 @@ impl<'a> EventText<'a> {
 
     /// The same as `restored`, without the header.
     pub fn restored_message(&self) -> String {
-        lossy(&self.restored_message_bytes())
-    }
-
-    /// The same, as bytes that need not be UTF-8.
-    pub fn restored_message_bytes(&self) -> Cow<'a, [u8]> {
-        self.restore(self.message())
+        lossy(&self.restore(self.message()))
     }
 
     /// Puts back the line breaks of a flattened trace and drops blank lines. `text` ends with the message.

@@ -184,3 +184,29 @@ impl SourceText {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn spooled_text_reads_back_whole_even_after_a_refused_write() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..20 {
+            let budget = SpoolBudget::new(random.u64(1..20) * WRITE_UNIT as u64);
+            let mut text = SourceText::default();
+            let mut expected = b"first".to_vec();
+            text.append(&expected);
+            let mut outcome = text.spill(0, &budget);
+            while outcome.is_ok() {
+                let mut run = vec![0; random.usize(..5) * WRITE_UNIT + random.usize(..2) * random.usize(..WRITE_UNIT)];
+                random.fill(&mut run);
+                outcome = text.append_spooled(&run, &budget);
+                expected.extend(run);
+            }
+            let mut read = vec![0; text.size() as usize];
+            text.read_at(&mut read, 0).unwrap();
+            assert!(read == expected);
+        }
+    }
+}

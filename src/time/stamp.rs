@@ -127,7 +127,7 @@ pub fn date(text: &[u8]) -> Option<Time> {
 }
 
 /// Reads RFC 3339 and its relatives: slashes, a space for `T`, `+0800`, or no zone.
-#[inline]
+#[inline(always)]
 pub fn dated(text: &[u8]) -> Option<(Dated, &[u8])> {
     let (time_of_day, rest) = clock(text.get(11..)?)?;
     let local = date(text)? + time_of_day;

@@ -1,7 +1,10 @@
 //! What is broken is named first, and every warning and error is accounted for.
 
+use klogscope::analysis::troubles::{Cover, Troubles};
 use klogscope::limits::TROUBLE_SUBJECTS;
+use klogscope::load::Options;
 use klogscope::parse::trouble::rules::{Setting, TroubleRules};
+use klogscope::source::argument::Argument;
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed};
@@ -334,4 +337,34 @@ proptest! {
         let report = report_of(&load_all(&[("kube-apiserver.log", text.as_bytes())]));
         prop_assert_eq!(accounted(&report), warnings_and_worse(&report));
     }
+}
+
+#[test]
+fn each_event_in_json_names_its_own_trouble_where_sources_take_turns() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut logs = [String::new(), String::new()];
+    for tick in 0..3000 {
+        let letter = if random.u8(..8) == 0 { 'E' } else { 'I' };
+        logs[random.usize(..2)] += &line(letter, f64::from(tick) / 100.0, "The widget is odd");
+    }
+    let log = load_all(&[("a.log", logs[0].as_bytes()), ("b.log", logs[1].as_bytes())]);
+    let troubles = Troubles::of(&log, Cover::Everything);
+    let named: Vec<bool> = events_of(&log).iter().map(|event| event["trouble"].is_string()).collect();
+    let expected: Vec<bool> = (0..3000).map(|at| troubles.trouble_of(&log, log.at(at)).is_some()).collect();
+    assert!(expected.contains(&true) && expected.contains(&false));
+    assert_eq!(named, expected);
+}
+
+#[test]
+fn a_known_message_keeps_its_trouble_while_many_others_are_remembered_and_forgotten() {
+    let mut text = String::new();
+    for tick in 0..20_000 {
+        let seconds = f64::from(tick) / 1000.0;
+        text += &line('E', seconds, &format!("The widget {tick} is odd"));
+        text += &line('E', seconds, "etcdserver: mvcc: database space exceeded");
+    }
+    let options = Options { threads: 1, ..Default::default() };
+    let log = load_with(vec![Argument::from_bytes("a.log", text.into_bytes())], &options);
+    assert_eq!(count(&log, "trouble:etcd-full"), 20_000);
+    assert_eq!(count(&log, "trouble:etcd-full widget"), 0);
 }

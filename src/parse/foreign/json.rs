@@ -258,7 +258,7 @@ impl Stage {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn dated(text: JsonText<'_>) -> Option<Dated> {
     stamp::dated(&text.bytes()).map(|(dated, _)| dated)
 }
