@@ -91,9 +91,10 @@ impl Scope {
         first_event(self) == first_event(other) && self.log.is_same_load(&other.log)
     }
 
-    /// Whether it has a window that a live log has gone on beyond.
+    /// Whether it has a window that its live log or boot has gone on beyond.
     pub fn is_left_behind(&self) -> bool {
-        self.is_growing() && self.window.zip(self.log.span()).is_some_and(|(window, span)| span.end >= window.end)
+        let Some((window, span)) = self.window.zip(self.unwindowed_span()) else { return false };
+        self.is_growing() && span.end >= window.end
     }
 
     /// Whether its log or boot is still being written, whatever the window.

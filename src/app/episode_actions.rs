@@ -4,8 +4,8 @@ use super::background::Update;
 use super::browse::Browse;
 use super::overlay::{Overlay, Popup};
 use super::shared::Shared;
-use crate::analysis::contrast;
 use crate::analysis::findings::Impact;
+use crate::analysis::{Analysis, contrast};
 use crate::index::episodes::Episode;
 use crate::store::id::EventId;
 use crate::time::Micros;
@@ -30,23 +30,12 @@ impl Browse {
         if let Some(chosen) = self.chosen_episode() {
             return Some(chosen);
         }
-        let analysis = &self.projection.analysis;
-        let is_long = analysis.scope.unwindowed_span().is_some_and(|span| span.duration() >= LONG_LOG);
-        let worst = analysis.episodes.first().filter(|_| is_long)?;
-        // The figures of an episode that reaches out of the window are not the window's.
-        if analysis.scope.window.is_some_and(|window| window.hull(worst.span) != window) {
-            return None;
-        }
-        let is_in_worst = |&id: &EventId| worst.span.contains(analysis.log().event(id).time);
-        let mut deaths = analysis.findings.iter().filter(|finding| finding.impact == Impact::Outage).peekable();
-        if deaths.peek().is_some() && !deaths.any(|death| death.events.iter().any(is_in_worst)) {
-            return None;
-        }
-        // A server can vanish or never get ready without logging a cause, and then no episode tells of it.
-        let has_outage = analysis.findings.iter().any(|finding| finding.impact <= Impact::Broken);
-        if has_outage && !worst.has_outage() {
-            return None;
-        }
+        let index = self.worst_episode_in_view()?;
+        if leads(&self.episodes()[index], &self.projection.analysis) { Some(index) } else { None }
+    }
+
+    fn worst_episode_in_view(&self) -> Option<usize> {
+        let worst = self.projection.analysis.episodes.first()?;
         self.episodes().iter().position(|episode| episode.span == worst.span)
     }
 
@@ -55,7 +44,7 @@ impl Browse {
         let log = self.projection.analysis.scope.log.clone();
         let index = match self.chosen_episode() {
             Some(chosen) => (chosen + 1) % self.episodes().len(),
-            None => self.leading_episode().unwrap_or(0),
+            None => self.worst_episode_in_view().unwrap_or(0),
         };
         let Some(span) = self.episodes().get(index).map(|episode| episode.span) else {
             shared.say(if log.episodes.get().is_some() { NO_EPISODES } else { "The log is still loading" });
@@ -68,4 +57,21 @@ impl Browse {
             shared.background.run(move |job| Update::Contrasted(job, contrast::of(&log, span).unwrap_or_default()));
         shared.overlay = Some(Overlay::new(Popup::Episode { job, excesses: None }));
     }
+}
+
+/// Whether an episode tells more of what is in view than the first finding does.
+fn leads(episode: &Episode, analysis: &Analysis) -> bool {
+    let is_long = analysis.scope.unwindowed_span().is_some_and(|span| span.duration() >= LONG_LOG);
+    // The figures of an episode that reaches out of the window are not the window's.
+    let fits_window = analysis.scope.window.is_none_or(|window| window.hull(episode.span) == window);
+    // A server can vanish or never get ready without logging a cause, and then no episode tells of it.
+    let is_broken = analysis.findings.iter().any(|finding| finding.impact <= Impact::Broken);
+    is_long && fits_window && (episode.has_outage() || !is_broken) && !misses_every_outage(episode, analysis)
+}
+
+/// Whether there are findings of a server that went down, and all of them lie outside an episode.
+fn misses_every_outage(episode: &Episode, analysis: &Analysis) -> bool {
+    let outages = || analysis.findings.iter().filter(|finding| finding.impact == Impact::Outage);
+    let is_inside = |&id: &EventId| episode.span.contains(analysis.log().event(id).time);
+    outages().next().is_some() && !outages().flat_map(|outage| &outage.events).any(is_inside)
 }

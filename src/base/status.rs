@@ -47,6 +47,8 @@ pub struct Status {
     pub misreadings: Vec<InputNote>,
     /// What is odd about input that was read in full.
     pub notices: Vec<InputNote>,
+    /// Those of the notices that tell of a gap.
+    pub gap_notices: Vec<InputNote>,
     /// The files that were read from folders and archives.
     pub used: Vec<String>,
     pub skipped: Vec<Skipped>,

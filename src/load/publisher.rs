@@ -325,6 +325,7 @@ fn add_status(total: &mut Status, status: &Status) {
     total.reconnecting.extend_from_slice(&status.reconnecting);
     total.problems.extend_from_slice(&status.problems);
     total.notices.extend_from_slice(&status.notices);
+    total.gap_notices.extend_from_slice(&status.gap_notices);
     total.used.extend_from_slice(&status.used);
     total.skipped.extend_from_slice(&status.skipped);
     total.terminations.extend_from_slice(&status.terminations);

@@ -17,7 +17,7 @@ use crate::source::{Pace, Stream};
 
 /// Unwrapping and indexing alternate this often, so that spooled text is indexed while cached.
 const ROUND: Duration = Duration::from_millis(15);
-/// The same while no rows are shown. Each round starts its threads, buffers and caches anew.
+/// Rounds last this long while no rows are shown. Each round starts its threads, buffers and caches anew.
 const UNWATCHED_ROUND: Duration = Duration::from_millis(100);
 /// A pipe that has kept us waiting this long in all is a live log, not a file on its way.
 const LIVE_AFTER: Duration = Duration::from_millis(200);
@@ -171,7 +171,8 @@ impl Input {
                 // What was there at the start may never be read now.
                 self.status.bytes_total = 0;
                 if !self.status.notices.contains(&note) {
-                    self.status.notices.push(note);
+                    self.status.notices.push(note.clone());
+                    self.status.gap_notices.push(note);
                 }
             }
             Ok(Message::Reconnected) => self.status.reconnecting.clear(),

@@ -15,7 +15,7 @@ use crate::app::browse::Browse;
 use crate::app::chart::{Chart, OverviewCursor};
 use crate::app::screen::Screen;
 use crate::base::phrase::{counted, grouped};
-use crate::base::status::Status;
+use crate::base::status::{InputNote, Status};
 use crate::compare::{Comparison, Side};
 use crate::index::traffic::Population;
 use crate::track::boot::Boot;
@@ -279,11 +279,12 @@ fn headline(app: &App, status: &Status, room: usize, theme: &Theme) -> StyledLin
 }
 
 fn input_trouble(status: &Status, has_problem: bool, room: usize, theme: &Theme) -> Option<StyledLine> {
+    // A live log has its gap for good, so once that is marked beside `live` a problem may take the line.
+    let gaps_give_way = has_problem && status.live && !status.loading && status.reconnecting.is_empty();
+    let gives_way = |notice: &InputNote| gaps_give_way && status.gap_notices.contains(notice);
     let (note, style) = match status.problems.first().or(status.misreadings.first()) {
         Some(problem) => (problem, theme.error),
-        // A live log has its gap for good, and marks it beside `live`.
-        None if has_problem && status.live && status.has_gaps && status.reconnecting.is_empty() => return None,
-        None => (status.notices.first()?, theme.warning),
+        None => (status.notices.iter().find(|notice| !gives_way(notice))?, theme.warning),
     };
     // The cause follows the path, and matters more.
     let whole = note.to_string();

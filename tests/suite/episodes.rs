@@ -173,6 +173,8 @@ fn one_key_steps_through_episodes_and_only_a_long_log_leads_with_one() {
     assert_eq!(viewer.browse().window, Some(viewer.browse().episodes()[0].span));
     assert_holds(&viewer.press("! ! Enter"), &["ci:runner", "episode 3/3"]);
     assert_holds(&viewer.press("!"), &["Episode 1/3"]);
+    // From within the second, the key goes to all of that one.
+    assert_holds(&viewer.press("! Esc z !"), &["Episode 2/3"]);
     assert_holds(&Viewer::new(&[load(ETCD_FULL)], (140, 40)).screen(), &["finding 1/"]);
     assert_holds(&Viewer::new(&[load(HEALTHY)], (140, 40)).press("!"), &["Nothing stands out"]);
 }

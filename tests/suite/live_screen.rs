@@ -3,7 +3,7 @@
 use klogscope::time::{Interval, Micros};
 
 use crate::growing::Live;
-use crate::support::story::SERVER;
+use crate::support::story::{ETCD, SERVER};
 use crate::support::viewer::Viewer;
 use crate::support::*;
 
@@ -123,4 +123,18 @@ fn a_window_within_an_episode_leads_with_its_own_figures() {
     let refused: String = (1800..2000).step_by(10).map(errors).collect();
     let watching = Watching::since_two_minutes(&(boot(0.0) + &ticks(1..1800) + &refused));
     assert_holds(headline(&watching.viewer.screen()), &["refused 121 writes"]);
+}
+
+#[test]
+fn a_window_that_slides_with_a_boot_is_not_left_behind_by_another_source() {
+    let mut live = Live::of(&[SERVER, ETCD]);
+    live.append(SERVER, (boot(0.0) + &ticks(1..100) + &boot(300.0) + &ticks(301..600)).as_bytes());
+    live.append(ETCD, format!("2026-04-20 {} I | mvcc: store.index: compact 7\n", clock(605.0, 6)).as_bytes());
+    let [log, _] = live.snapshots();
+    let mut watching = Watching { live, viewer: Viewer::new(&[log], (100, 24)) };
+    watching.viewer.press("b G Enter G z");
+    let screen = watching.append(&ticks(600..602));
+    assert!(watching.viewer.browse().window.is_some());
+    assert_holds(&screen, &["tick-601", "at end"]);
+    assert!(!screen.contains("beyond"), "{screen}");
 }
