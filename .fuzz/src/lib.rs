@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, LazyLock};
 
+use klogscope::analysis::troubles::{Cover, Troubles};
 use klogscope::analysis::{Analysis, Scope};
 use klogscope::index::log::Log;
 use klogscope::load::{self, Options};
@@ -22,7 +23,7 @@ pub fn outputs(log: Arc<Log>) -> Vec<u8> {
     let analysis = Analysis::of(Scope::whole(log.clone()));
     let reported = Reported::whole(&analysis);
     let mut out = Vec::new();
-    events::write_json(&log, 0..log.event_count(), &mut out).unwrap();
+    events::write_json(&log, &Troubles::of(&log, Cover::Everything), 0..log.event_count(), &mut out).unwrap();
     klogscope::wording::events::write_text(&log, 0..log.event_count(), &mut out).unwrap();
     summary::document(&reported, 20).write(Markup::Text, &mut out).unwrap();
     summary_json::write(&reported, 20, &mut out).unwrap();

@@ -55,7 +55,7 @@ impl<V> Memo<V> {
         self.results.get(&key)
     }
 
-    pub fn is_full(&self) -> bool {
+    fn is_full(&self) -> bool {
         self.results.len() == self.capacity
     }
 

@@ -5,26 +5,23 @@ use std::ops::Range;
 /// How far a copy may write past the end of its piece.
 const SLACK: usize = 64;
 
-/// Space that has been added to the end of a vector. Its user cuts the vector back to `end` afterwards.
+/// Space that has been added to the end of a vector.
 pub struct Room<'a> {
     bytes: &'a mut [u8],
     /// Where the next piece goes.
     end: usize,
 }
 
-impl<'a> Room<'a> {
-    /// Adds space for pieces that come to at most `most` bytes.
+impl Room<'_> {
+    /// Appends the pieces that `write` gives, which come to at most `most` bytes.
     #[inline(always)]
-    pub fn after(out: &'a mut Vec<u8>, most: usize) -> Self {
+    pub fn fill(out: &mut Vec<u8>, most: usize, write: impl FnOnce(&mut Room<'_>)) {
         let end = out.len();
         out.resize(end + most + SLACK, 0);
-        Self { bytes: out, end }
-    }
-
-    /// The vector's length with the pieces so far.
-    #[inline(always)]
-    pub fn end(&self) -> usize {
-        self.end
+        let mut room = Room { bytes: out, end };
+        write(&mut room);
+        let end = room.end;
+        out.truncate(end);
     }
 
     #[inline(always)]

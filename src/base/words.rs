@@ -100,8 +100,7 @@ pub fn split_at_first(text: &[u8], marks: impl Fn(Sixteen) -> Sixteen) -> (&[u8]
 fn first_in_short(text: &[u8], marks: impl Fn(Sixteen) -> Sixteen) -> usize {
     let len = text.len();
     if len < 4 {
-        let is_marked = |&byte: &u8| first_marked([byte; LANES], &marks) == 0;
-        return text.iter().position(is_marked).unwrap_or(len);
+        return text.iter().position(|&byte| is_marked(byte, &marks)).unwrap_or(len);
     }
     let [first, last] = ends(text).map(u128::from);
     let half = if len >= 8 { 8 } else { 4 };
@@ -119,8 +118,12 @@ pub fn after_last(text: &[u8], marks: impl Fn(Sixteen) -> Sixteen) -> &[u8] {
             return &text[front.len() + index * LANES + last as usize + 1..];
         }
     }
-    let is_marked = |&byte: &u8| first_marked([byte; LANES], &marks) == 0;
-    &text[front.iter().rposition(is_marked).map_or(0, |last| last + 1)..]
+    &text[front.iter().rposition(|&byte| is_marked(byte, &marks)).map_or(0, |last| last + 1)..]
+}
+
+#[inline(always)]
+fn is_marked(byte: u8, marks: impl Fn(Sixteen) -> Sixteen) -> bool {
+    first_marked([byte; LANES], marks) == 0
 }
 
 /// The values of eight bytes that fit `shape`, in which `0` stands for any digit.

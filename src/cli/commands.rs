@@ -24,7 +24,7 @@ use crate::load::Options;
 use crate::notes::folder::StateFolder;
 use crate::notes::notebook::Notebook;
 use crate::query::Query;
-use crate::query::search::{NoProgress, Searcher};
+use crate::query::search::{NoProgress, Searcher, troubles_for};
 use crate::query::window::AskedWindow;
 use crate::report::conditions::{Condition, Regression};
 use crate::report::document::Markup;
@@ -210,12 +210,7 @@ fn report(
 
 /// The positions of the events in the window that match.
 pub(super) fn matching(scope: &Scope, query: &Query) -> io::Result<Bitmap> {
-    matching_with(scope, query, &troubles_if(query.needs_troubles(), scope))
-}
-
-/// The whole log's troubles if they are needed, and otherwise none, since gathering them takes a pass.
-fn troubles_if(are_needed: bool, scope: &Scope) -> Troubles {
-    if are_needed { Troubles::of(&scope.log, Cover::Everything) } else { Troubles::default() }
+    matching_with(scope, query, &troubles_for(&scope.log, query))
 }
 
 /// Does as [`matching`], with troubles that are already known.
@@ -247,7 +242,8 @@ fn list_events(
 ) -> anyhow::Result<ExitStatus> {
     let (scope, status) = reader.read(arguments)?;
     let prints_troubles = matches!(format, EventFormat::Json) && !count;
-    let troubles = troubles_if(prints_troubles || query.needs_troubles(), &scope);
+    let troubles =
+        if prints_troubles { Troubles::of(&scope.log, Cover::Everything) } else { troubles_for(&scope.log, query) };
     let matches = matching_with(&scope, query, &troubles)?;
     let log = scope.log;
     if matches!(format, EventFormat::Text) && !count && log.has_several_apiservers() {
@@ -257,7 +253,7 @@ fn list_events(
         _ if count => writeln!(out, "{}", matches.count()),
         EventFormat::Text => write_text(&log, matches.members(), out),
         EventFormat::Sections => write_sections(&log, matches.members(), out),
-        EventFormat::Json => events::write_json_with(&log, &troubles, matches.members(), out),
+        EventFormat::Json => events::write_json(&log, &troubles, matches.members(), out),
     })?;
     Ok(status)
 }

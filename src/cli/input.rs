@@ -37,19 +37,19 @@ fn read_rules(path: &Path, add: impl FnOnce(&str) -> Result<(), RuleError>) -> a
 }
 
 pub fn options(reading: &Reading) -> anyhow::Result<Options> {
-    let mut defaults = Options::default();
+    let mut with_rules = Options::default();
     for path in &reading.milestones {
-        read_rules(path, |text| Arc::make_mut(&mut defaults.rules).extend(text))?;
+        read_rules(path, |text| Arc::make_mut(&mut with_rules.rules).extend(text))?;
     }
     for path in &reading.rules {
-        read_rules(path, |text| Arc::make_mut(&mut defaults.trouble_rules).extend(text))?;
+        read_rules(path, |text| Arc::make_mut(&mut with_rules.trouble_rules).extend(text))?;
     }
     Ok(Options {
         open_settings: OpenSettings { follow: false, all: reading.all },
         year_and_zone: YearAndZone { year: reading.year, zone: reading.tz.unwrap_or_default() },
         max_spool: reading.max_spool.0,
         threads: reading.threads.map_or_else(parallel::cores, usize::from),
-        ..defaults
+        ..with_rules
     })
 }
 

@@ -24,7 +24,7 @@ use crate::parse::record::Kind;
 use crate::query::Query;
 use crate::query::search::{NoProgress, Searcher};
 use crate::query::window::{AskedWindow, BadWindow};
-use crate::report::events::write_json_with;
+use crate::report::events::write_json;
 use crate::source::argument::Argument;
 use crate::store::id::EventId;
 use crate::time::Interval;
@@ -222,7 +222,7 @@ impl Printer {
         match self.format {
             EventFormat::Text => write_text(log, printed.members(), out),
             EventFormat::Sections => write_sections(log, printed.members(), out),
-            EventFormat::Json => write_json_with(log, &self.troubles, printed.members(), out),
+            EventFormat::Json => write_json(log, &self.troubles, printed.members(), out),
         }
     }
 

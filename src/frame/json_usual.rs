@@ -60,16 +60,15 @@ fn write_simple_pairs<'a>(members: &'a [u8], out: &mut Vec<u8>) -> &'a [u8] {
     let mut marked = marks::places(members, |bytes| words::equal(bytes, b'"') | words::equal(bytes, b'\\'));
     let mut read = 0;
     // A pair is shorter than its member.
-    let mut room = Room::after(out, members.len());
-    while let Some((key, value)) = simple_pair(members, read, &mut marked) {
-        read = value.end;
-        room.push(b' ');
-        room.copy::<USUAL_KEY>(members, key);
-        room.push(b'=');
-        room.copy::<USUAL_VALUE>(members, value);
-    }
-    let end = room.end();
-    out.truncate(end);
+    Room::fill(out, members.len(), |room| {
+        while let Some((key, value)) = simple_pair(members, read, &mut marked) {
+            read = value.end;
+            room.push(b' ');
+            room.copy::<USUAL_KEY>(members, key);
+            room.push(b'=');
+            room.copy::<USUAL_VALUE>(members, value);
+        }
+    });
     &members[read..]
 }
 
@@ -84,7 +83,9 @@ fn simple_pair(
     if !members[start..].starts_with(b",\"") {
         return None;
     }
-    let key = marked.next()? + 1..marked.next()?;
+    let key_opening = marked.next()?;
+    let key_closing = marked.next()?;
+    let key = key_opening + 1..key_closing;
     if is_header_key(&members[key.clone()]) {
         return None;
     }

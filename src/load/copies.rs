@@ -86,14 +86,15 @@ fn is_in_pairs(source: &Source) -> io::Result<bool> {
 fn possible_dumps(source: &Arc<Source>) -> io::Result<Vec<Excerpt>> {
     let index = &source.index;
     let starts_boot = |at: usize| index.boots.binary_search_by_key(&at, |boot| boot.events.start as usize).is_ok();
-    let steps_back = |at: usize| at > 0 && index.events.at(at).time < index.events.at(at - 1).time;
-    let goes_far_back = index.goes_back || index.boots.iter().any(|boot| steps_back(boot.events.start as usize));
+    let is_step_back = |at: usize| at > 0 && index.events.at(at).time < index.events.at(at - 1).time;
+    let goes_far_back = index.goes_back || index.boots.iter().any(|boot| is_step_back(boot.events.start as usize));
     if index.events.is_empty() {
         return Ok(Vec::new());
     }
     let mut dumps = Vec::new();
     let mut start = 0;
-    for ordinal in index.steps_back.iter().map(|&ordinal| ordinal as usize).filter(|&ordinal| steps_back(ordinal)) {
+    // A step was noted as its event came, and dating the events ahead of the first time can have undone it.
+    for ordinal in index.steps_back.iter().map(|&ordinal| ordinal as usize).filter(|&ordinal| is_step_back(ordinal)) {
         let previous = index.events.at(ordinal - 1).time;
         let time = index.events.at(ordinal).time;
         let starts_over = || previous - time > JITTER || time == index.events.at(start).time || starts_boot(ordinal);

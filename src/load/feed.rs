@@ -21,7 +21,7 @@ const QUEUED_MESSAGES: usize = 8;
 pub enum Message {
     /// Decoded text, which may end in the middle of a line.
     Bytes(Vec<u8>),
-    /// The text of a saved file. It keeps nobody waiting, so the receiver reads it straight into its own buffers.
+    /// The rest of a saved file. It keeps nobody waiting, so the receiver reads it straight into its own buffers.
     File(PartText),
     /// A part could not be read to its end.
     Problem(InputNote),
@@ -126,9 +126,6 @@ impl Feeder {
     /// Sends one part, ending it with a newline.
     fn send_text(&self, name: String, text: Reader) -> Sent {
         let mut text = PartText::new(name, text, self.pace);
-        if self.is_saved_file {
-            return self.sender.send(Message::File(text));
-        }
         let mut buffer = vec![0; self.block_bytes];
         loop {
             let (len, after) = text.read(&mut buffer);
@@ -136,6 +133,8 @@ impl Feeder {
                 self.sender.send(Message::Bytes(buffer[..len].to_vec()))?;
             }
             match after {
+                // The first read can take long, as newest-first text is all spooled before any comes out.
+                After::More if self.is_saved_file => return self.sender.send(Message::File(text)),
                 After::More => {}
                 After::End => return Ok(()),
                 After::Failure(problem) => return self.sender.send(Message::Problem(problem)),

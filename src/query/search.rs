@@ -48,7 +48,7 @@ pub struct Searcher {
 }
 
 /// The whole log's troubles, if the query needs them.
-pub(super) fn troubles_for(log: &Log, query: &Query) -> Troubles {
+pub fn troubles_for(log: &Log, query: &Query) -> Troubles {
     if query.needs_troubles() { Troubles::of(log, Cover::Everything) } else { Troubles::default() }
 }
 

@@ -6,7 +6,7 @@ use std::ops::Range;
 use serde::Serialize;
 
 use super::json_line::{LogText, write_line};
-use crate::analysis::troubles::{Cover, Trouble, Troubles};
+use crate::analysis::troubles::{Trouble, Troubles};
 use crate::index::log::Log;
 use crate::index::texts;
 use crate::parse::api_path::ApiPath;
@@ -72,17 +72,8 @@ fn known(value: &[u8]) -> Option<LogText<'_>> {
     if value.is_empty() { None } else { Some(LogText(value)) }
 }
 
-/// Writes the events at these positions of the timeline.
+/// Writes the events at these positions of the timeline. `troubles` are those of the whole log.
 pub fn write_json(
-    log: &Log,
-    positions: impl Iterator<Item = usize> + Send,
-    out: &mut (dyn Write + Send),
-) -> io::Result<()> {
-    write_json_with(log, &Troubles::of(log, Cover::Everything), positions, out)
-}
-
-/// Does as [`write_json`], with troubles that are already known.
-pub fn write_json_with(
     log: &Log,
     troubles: &Troubles,
     positions: impl Iterator<Item = usize> + Send,

@@ -44,33 +44,32 @@ fn write_with_escapes(text: &[u8], out: &mut Vec<u8>) -> io::Result<()> {
 /// Appends the text up to the first character that takes a rare escape or is invalid, and returns the rest.
 #[inline(always)]
 fn write_usual_escapes<'a>(text: &'a [u8], out: &mut Vec<u8>) -> &'a [u8] {
-    let mut room = Room::after(out, 2 * text.len());
     let mut written = 0;
     // Where the last character of several bytes ended.
     let mut checked = 0;
     let mut usual_len = text.len();
-    for at in marks::places(text, needs_care) {
-        let escaped = match text[at] {
-            itself @ (b'"' | b'\\') => itself,
-            b'\n' => b'n',
-            _ if at < checked => continue,
-            _ if let Some(character) = leading_safe_character(&text[at..]) => {
-                checked = at + character.len_utf8();
-                continue;
-            }
-            _ => {
-                usual_len = at;
-                break;
-            }
-        };
-        room.copy::<USUAL_RUN>(text, written..at);
-        room.push(b'\\');
-        room.push(escaped);
-        written = at + 1;
-    }
-    room.copy::<USUAL_RUN>(text, written..usual_len);
-    let end = room.end();
-    out.truncate(end);
+    Room::fill(out, 2 * text.len(), |room| {
+        for at in marks::places(text, needs_care) {
+            let escaped = match text[at] {
+                itself @ (b'"' | b'\\') => itself,
+                b'\n' => b'n',
+                _ if at < checked => continue,
+                _ if let Some(character) = leading_safe_character(&text[at..]) => {
+                    checked = at + character.len_utf8();
+                    continue;
+                }
+                _ => {
+                    usual_len = at;
+                    break;
+                }
+            };
+            room.copy::<USUAL_RUN>(text, written..at);
+            room.push(b'\\');
+            room.push(escaped);
+            written = at + 1;
+        }
+        room.copy::<USUAL_RUN>(text, written..usual_len);
+    });
     &text[usual_len..]
 }
 

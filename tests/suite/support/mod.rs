@@ -17,6 +17,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use assert_cmd::Command;
+use klogscope::analysis::troubles::{Cover, Troubles};
 use klogscope::analysis::{Analysis, Scope};
 use klogscope::index::log::Log;
 use klogscope::load::{self, Options};
@@ -93,7 +94,7 @@ pub fn report(bytes: impl AsRef<[u8]>) -> Value {
 
 pub fn events_of(log: &Log) -> Vec<Value> {
     let mut out = Vec::new();
-    events::write_json(log, 0..log.event_count(), &mut out).unwrap();
+    events::write_json(log, &Troubles::of(log, Cover::Everything), 0..log.event_count(), &mut out).unwrap();
     serde_json::Deserializer::from_slice(&out).into_iter().map(Result::unwrap).collect()
 }
 
