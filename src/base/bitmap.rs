@@ -38,7 +38,8 @@ impl Bitmap {
     /// Adds `test` of each item. The size so far must be a multiple of 64.
     #[inline]
     pub fn append<T>(&mut self, items: &[T], test: impl Fn(&T) -> bool) {
-        let pack = |items: &[T]| items.iter().rev().fold(0, |word, item| word << 1 | u64::from(test(item)));
+        // Going forwards lets the processor fetch the items ahead.
+        let pack = |items: &[T]| items.iter().zip(0..).fold(0, |word, (item, bit)| word | u64::from(test(item)) << bit);
         self.len += items.len();
         self.words.extend(items.chunks(64).map(pack));
     }

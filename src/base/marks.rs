@@ -7,6 +7,9 @@ use super::words::{LANES, Sixteen};
 
 /// How many bytes have their marks in one word.
 pub const CHUNK: usize = 64;
+/// How many chunks make a page: as many as one word has bits for.
+const PAGE_CHUNKS: usize = 64;
+const PAGE: usize = PAGE_CHUNKS * CHUNK;
 
 /// A bit for each byte that `marks` flags, the first byte's lowest.
 #[inline(always)]
@@ -66,6 +69,70 @@ impl<F: Fn(Sixteen) -> Sixteen + Copy> Iterator for Places<'_, F> {
     }
 }
 
+/// Gives what `places` does, and sooner in a long text with about one mark to a line. It looks at a whole page before
+/// it gives any of that, so no branch depends on the distance between two marks.
+#[inline(always)]
+pub fn far_places<F: Fn(Sixteen) -> Sixteen + Copy>(text: &[u8], marks: F) -> FarPlaces<'_, F> {
+    FarPlaces { text, marks, next_page: 0, page: [0; PAGE_CHUNKS], marked_chunks: 0, chunk_start: 0, bits: 0 }
+}
+
+/// The iterator that `far_places` returns.
+pub struct FarPlaces<'a, F> {
+    text: &'a [u8],
+    marks: F,
+    /// Where the first page starts that has not been looked at.
+    next_page: usize,
+    /// The marks of each chunk of the page before that one.
+    page: [u64; PAGE_CHUNKS],
+    /// A bit for each of those chunks that has marks and has not been begun.
+    marked_chunks: u64,
+    /// Where the chunk starts that was begun last, and those of its marks that have yet to be given.
+    chunk_start: usize,
+    bits: u64,
+}
+
+impl<F: Fn(Sixteen) -> Sixteen + Copy> FarPlaces<'_, F> {
+    /// Looks at the next page. Returns `None` at the end of the text.
+    #[inline(never)]
+    fn turn_page(&mut self) -> Option<()> {
+        let rest = self.text.get(self.next_page..).filter(|rest| !rest.is_empty())?;
+        let (chunks, end) = rest[..rest.len().min(PAGE)].as_chunks::<CHUNK>();
+        let mut marked_chunks = 0;
+        for (index, (chunk, bits)) in chunks.iter().zip(&mut self.page).enumerate() {
+            *bits = bits_of(chunk, self.marks);
+            marked_chunks |= u64::from(*bits != 0) << index;
+        }
+        if !end.is_empty() {
+            let bits = bits_of_end(self.text, end.len(), self.marks);
+            self.page[chunks.len()] = bits;
+            marked_chunks |= u64::from(bits != 0) << chunks.len();
+        }
+        self.marked_chunks = marked_chunks;
+        self.next_page += PAGE;
+        Some(())
+    }
+}
+
+impl<F: Fn(Sixteen) -> Sixteen + Copy> Iterator for FarPlaces<'_, F> {
+    type Item = usize;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<usize> {
+        if self.bits == 0 {
+            while self.marked_chunks == 0 {
+                self.turn_page()?;
+            }
+            let index = self.marked_chunks.trailing_zeros() as usize;
+            self.marked_chunks &= self.marked_chunks - 1;
+            self.chunk_start = self.next_page - PAGE + index * CHUNK;
+            self.bits = self.page[index];
+        }
+        let place = self.chunk_start + self.bits.trailing_zeros() as usize;
+        self.bits &= self.bits - 1;
+        Some(place)
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -74,11 +141,12 @@ mod tests {
     #[test]
     fn every_mark_is_found_in_any_length() {
         let mut random = fastrand::Rng::with_seed(1);
-        for len in 0..5 * CHUNK {
-            for highest in [0, 3, 100] {
-                let text: Vec<u8> = (0..len).map(|_| random.u8(..=highest)).collect();
-                let found: Vec<usize> = places(&text, |bytes| words::equal(bytes, 0)).collect();
-                assert_eq!(found, memchr::memchr_iter(0, &text).collect::<Vec<_>>());
+        for len in (0..5 * CHUNK).chain(3 * PAGE - 2 * CHUNK..3 * PAGE + 2 * CHUNK) {
+            for one_in in [1, 4, 100, PAGE] {
+                let text: Vec<u8> = (0..len).map(|_| u8::from(random.usize(..one_in) > 0)).collect();
+                let is_zero = |bytes| words::equal(bytes, 0);
+                assert!(places(&text, is_zero).eq(memchr::memchr_iter(0, &text)));
+                assert!(far_places(&text, is_zero).eq(memchr::memchr_iter(0, &text)));
             }
         }
     }

@@ -39,8 +39,13 @@ enum Sealed<T: Pack> {
 impl<T: Pack> Sealed<T> {
     fn of(items: &[T]) -> Self {
         let base = T::base(items);
-        let rows: Arc<[T::Row]> = items.iter().map(|item| item.pack(&base)).collect();
-        let is_lossless = rows.iter().zip(items).all(|(row, item)| T::unpack(row, &base) == *item);
+        let mut is_lossless = true;
+        let pack = |item: &T| {
+            let row = item.pack(&base);
+            is_lossless &= T::unpack(&row, &base) == *item;
+            row
+        };
+        let rows: Arc<[T::Row]> = items.iter().map(pack).collect();
         if is_lossless { Self::Rows(base, rows) } else { Self::Whole(items.into()) }
     }
 

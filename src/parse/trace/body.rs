@@ -197,7 +197,8 @@ impl Body {
 #[inline(always)]
 fn line_end(message: &[u8], id: &[u8], content: usize) -> usize {
     let rest = &message[content..];
-    let is_end_line = rest.len() < END_LINE_BYTES && message.ends_with(b"END") && !rest.contains(&b':');
+    let has_colon = || !words::split_at_first(rest, |word| words::equal(word, b':')).1.is_empty();
+    let is_end_line = rest.len() < END_LINE_BYTES && message.ends_with(b"END") && !has_colon();
     if is_end_line {
         return message.len();
     }

@@ -33,7 +33,7 @@ struct FirstLineTail<'a> {
 }
 
 /// Reads the first line of a message, if the message is a trace.
-#[inline]
+#[inline(always)]
 pub fn head(message: &[u8]) -> Option<Head<'_>> {
     let (id, rest) = split_opening(message)?;
     let (name, rest) = split_quoted(rest.strip_prefix(b"\"")?);
