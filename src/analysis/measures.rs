@@ -155,9 +155,8 @@ impl Measures {
         let kept = self.requests_before(common);
         let mut rows = Vec::with_capacity(log.requests.rows.len());
         rows.extend_from_slice(&self.rows[..kept]);
-        Slice::starting_at(log, common).request_rows().for_each(|row| {
-            let request = log.requests.rows.at(row);
-            if request.is_primary() && scope.covers(request.event) {
+        Slice::starting_at(log, common).for_each_primary_request(|row, event| {
+            if scope.covers(event) {
                 rows.push(row as u32);
             }
         });
@@ -174,8 +173,7 @@ impl Measures {
         let known = &self.members;
         let (kept, others) = known.split_at(known.partition_point(|member| (member.primary as usize) < first_changed));
         let earlier_rows = others.iter().map(|member| member.row as usize).filter(|&row| row < first_changed);
-        let later_rows = (first_changed..).zip(rows.range(first_changed..rows.len()));
-        let joined_rows = later_rows.filter(|(_, request)| !request.is_primary()).map(|(row, _)| row);
+        let joined_rows = (first_changed..rows.len()).filter(|&row| !rows.at(row).is_primary());
         let mut members = kept.to_vec();
         for row in earlier_rows.chain(joined_rows) {
             let primary = root(rows, row);

@@ -6,6 +6,7 @@ use foldhash::{HashMap, HashSet};
 
 use crate::base::chunked::{Chunked, joined};
 use crate::base::names::Name;
+use crate::base::packed::Packed;
 use crate::index::log::Log;
 use crate::index::role::Role;
 use crate::parse::split::TimeUse;
@@ -17,6 +18,8 @@ use crate::track::request::Request;
 
 /// The entry in `membership` of a request that no stall held.
 const NO_STALL: u32 = u32::MAX;
+/// Going through this many stalls is quicker than searching among all.
+const NEAR_STALLS: usize = 16;
 /// etcd reports trouble at most this long after a stall has ended.
 const ETCD_DELAY: Micros = Micros::seconds(60);
 /// etcd's trouble counts as evidence if it comes this close to a stall.
@@ -102,14 +105,16 @@ impl Stall {
 }
 
 /// Whether a request can be part of a stall. One that mostly waited for a webhook has another cause.
+#[inline]
 fn can_be_stalled(request: &Request) -> bool {
     !request.is_mostly_webhook() && request.duration() > Micros::ZERO
 }
 
 /// Merges the requests that overlap into clusters, which come in order of time.
-fn cluster_requests(requests: impl Iterator<Item = Request>) -> Vec<Stall> {
+fn cluster_requests(table: &Packed<Request>, rows: &[u32]) -> Vec<Stall> {
     let mut clusters = Vec::new();
-    for (index, request) in requests.enumerate() {
+    for (index, &row) in rows.iter().enumerate() {
+        let request = table.at(row as usize);
         if can_be_stalled(&request) {
             let shows_storage = request.time(TimeUse::Storage) >= STORAGE_WAIT;
             let cluster = Stall { span: request.span, requests: 1, first_request: index as u32, shows_storage };
@@ -129,6 +134,7 @@ fn cluster_requests(requests: impl Iterator<Item = Request>) -> Vec<Stall> {
 }
 
 /// Pushes a cluster on a stack, merged with those on top that it overlaps.
+#[inline]
 fn push_merging(clusters: &mut Vec<Stall>, mut cluster: Stall) {
     while let Some(earlier) = clusters.pop_if(|earlier| earlier.overlaps(&cluster)) {
         cluster = cluster.merged(earlier);
@@ -137,22 +143,22 @@ fn push_merging(clusters: &mut Vec<Stall>, mut cluster: Stall) {
 }
 
 /// The index of each request's stall, or `NO_STALL`, and for each stall whether storage may not explain it.
-fn assign_requests(stalls: &[Stall], requests: impl ExactSizeIterator<Item = Request>) -> (Vec<u32>, Vec<bool>) {
+fn assign_requests(stalls: &[Stall], table: &Packed<Request>, rows: &[u32]) -> (Vec<u32>, Vec<bool>) {
     let mut is_doubtful = vec![false; stalls.len()];
-    // Only the stalls with requests still to come, which are few.
-    let mut times: HashMap<usize, ClusterTime> = HashMap::default();
-    let mut membership = Vec::with_capacity(requests.len());
+    let mut times = OpenClusters::default();
+    let mut membership = Vec::with_capacity(rows.len());
     let mut index = 0;
-    for request in requests {
+    for &row in rows {
+        let request = table.at(row as usize);
         index = first_ending_after(stalls, request.span.start, index);
         let overlaps = stalls.get(index).is_some_and(|stall| stall.span.start < request.span.end);
         if overlaps && can_be_stalled(&request) {
             membership.push(index as u32);
-            let time = times.entry(index).or_default();
+            let time = times.of(index);
             time.add(&request);
             if time.requests == stalls[index].requests {
                 is_doubtful[index] = !time.points_at_storage();
-                times.remove(&index);
+                *time = ClusterTime::default();
             }
         } else {
             membership.push(NO_STALL);
@@ -161,14 +167,15 @@ fn assign_requests(stalls: &[Stall], requests: impl ExactSizeIterator<Item = Req
     (membership, is_doubtful)
 }
 
-/// The index of the first stall that ends after `time`. Requests come nearly in order, so the last
-/// answer, `hint`, and the index after it are tried before a search.
+/// The index of the first stall that ends after `time`. Times come nearly in order, so the stalls from the last
+/// answer on, `hint`, are tried before a search.
+#[inline]
 fn first_ending_after(stalls: &[Stall], time: Time, hint: usize) -> usize {
     let has_ended = |stall: &Stall| stall.span.end <= time;
-    for index in [hint, stalls.len().min(hint + 1)] {
-        if stalls[..index].last().is_none_or(has_ended) && !stalls.get(index).is_some_and(has_ended) {
-            return index;
-        }
+    if stalls[..hint].last().is_none_or(has_ended)
+        && let Some(ended) = stalls[hint..].iter().take(NEAR_STALLS).position(|stall| !has_ended(stall))
+    {
+        return hint + ended;
     }
     stalls.partition_point(has_ended)
 }
@@ -183,7 +190,30 @@ struct ClusterTime {
     longest_storage_wait: Micros,
 }
 
+/// The times of the clusters that have requests still to come. Nearly always there is just one.
+#[derive(Default)]
+struct OpenClusters {
+    current_index: usize,
+    current: ClusterTime,
+    others: HashMap<usize, ClusterTime>,
+}
+
+impl OpenClusters {
+    #[inline]
+    fn of(&mut self, index: usize) -> &mut ClusterTime {
+        if index != self.current_index {
+            if self.current.requests > 0 {
+                self.others.insert(self.current_index, self.current);
+            }
+            self.current_index = index;
+            self.current = self.others.remove(&index).unwrap_or_default();
+        }
+        &mut self.current
+    }
+}
+
 impl ClusterTime {
+    #[inline]
     fn add(&mut self, request: &Request) {
         let storage = request.time(TimeUse::Storage);
         self.requests += 1;
@@ -206,17 +236,19 @@ fn floods(
     clusters: &[Stall],
     is_doubtful: &[bool],
     membership: &[u32],
-    requests: impl Iterator<Item = Request>,
+    client_of: impl Fn(usize) -> Name,
 ) -> HashSet<usize> {
-    let members = requests.zip(membership).filter(|&(_, &cluster)| cluster != NO_STALL);
     let mut floods = HashSet::default();
     if !is_doubtful.contains(&true) {
         return floods;
     }
     let mut sent: HashMap<(usize, Name), u32> = HashMap::default();
-    for (request, &cluster) in members {
-        if is_doubtful[cluster as usize] && request.client != Name::NONE {
-            *sent.entry((cluster as usize, request.client)).or_default() += 1;
+    for (index, &cluster) in membership.iter().enumerate() {
+        if cluster != NO_STALL
+            && is_doubtful[cluster as usize]
+            && let Some(client) = client_of(index).known()
+        {
+            *sent.entry((cluster as usize, client)).or_default() += 1;
         }
     }
     for ((cluster, _), count) in sent {
@@ -225,6 +257,21 @@ fn floods(
         }
     }
     floods
+}
+
+/// Takes the floods out of the clusters, and numbers the others anew.
+fn remove_floods(floods: &HashSet<usize>, clusters: &mut Vec<Stall>, membership: &mut [u32]) {
+    let mut new_indexes = Vec::with_capacity(clusters.len());
+    let mut kept = 0;
+    clusters.retain(|_| {
+        let is_stall = !floods.contains(&new_indexes.len());
+        new_indexes.push(if is_stall { kept } else { NO_STALL });
+        kept += u32::from(is_stall);
+        is_stall
+    });
+    for cluster in membership.iter_mut().filter(|cluster| **cluster != NO_STALL) {
+        *cluster = new_indexes[*cluster as usize];
+    }
 }
 
 /// The apiserver that served a request. An audit log does not say, so there it is the one that was up.
@@ -282,18 +329,16 @@ fn etcd_signs(log: &Log) -> Vec<(EventId, EtcdSign)> {
 impl Stalls {
     /// Finds the stalls among the requests of an analysis, whose primary rows are `rows`.
     pub fn find(log: &Log, rows: &[u32]) -> Self {
-        let requests = || log.requests.rows.select(rows);
-        let mut all = cluster_requests(requests());
+        let table = &log.requests.rows;
+        let mut all = cluster_requests(table, rows);
         all.retain(|cluster| cluster.requests >= 2 && cluster.shows_storage);
-        let (mut membership, is_doubtful) = assign_requests(&all, requests());
-        let floods = floods(&all, &is_doubtful, &membership, requests());
-        if !floods.is_empty() {
-            let others = all.into_iter().enumerate().filter(|(index, _)| !floods.contains(index));
-            all = others.map(|(_, stall)| stall).collect();
-            (membership, _) = assign_requests(&all, requests());
-        }
         all.shrink_to_fit();
-        let by_source = group_by_source(log, &all, &membership, requests());
+        let (mut membership, is_doubtful) = assign_requests(&all, table, rows);
+        let floods = floods(&all, &is_doubtful, &membership, |index| table.at(rows[index] as usize).client);
+        if !floods.is_empty() {
+            remove_floods(&floods, &mut all, &mut membership);
+        }
+        let by_source = group_by_source(log, &all, &membership, table.select(rows));
         Self { all, membership, by_source, etcd: etcd_signs(log) }
     }
 
@@ -356,6 +401,15 @@ impl Stalls {
         let ended = self.all.partition_point(|stall| stall.span.end <= span.start);
         let later = &self.all[ended..];
         &later[..later.partition_point(|stall| stall.span.start < span.end)]
+    }
+
+    /// Tells whether any stall overlaps a span, which is quick for spans that come in order of time.
+    pub fn overlap_test(&self) -> impl FnMut(Interval) -> bool {
+        let mut index = 0;
+        move |span| {
+            index = first_ending_after(&self.all, span.start, index);
+            self.all.get(index).is_some_and(|stall| stall.span.start < span.end)
+        }
     }
 
     /// The part of `span` in which a boot's server was stalled. Its HA peers' stalls are not its own.

@@ -94,8 +94,9 @@ fn find(tail: Slice<'_>, earlier: &Log) -> Traffic {
     let counted = match population {
         Population::All => records.http_lines.clone().without(&repeats).or(&records.audit_events),
         Population::Slow => {
-            let primaries = tail.request_rows().map(|row| log.requests.rows.at(row)).filter(|row| row.is_primary());
-            log.positions_of(primaries.map(|request| request.event)).after(&before.counted, tail.start)
+            let mut primaries = Bitmap::empty(log.event_count());
+            tail.for_each_primary_request(|_, event| primaries.insert(log.position(event)));
+            primaries.after(&before.counted, tail.start)
         }
     };
     Traffic { population, counted, repeats, audited, records: if log.status.live { Some(records) } else { None } }

@@ -26,7 +26,7 @@ pub struct Requests {
 
 /// Where the requests of one source are among the rows.
 #[derive(Clone, Debug, Default)]
-struct SourceRows {
+pub(super) struct SourceRows {
     /// The source's own table, in which nothing is joined to another source.
     own: Packed<Request>,
     is_audit_log: bool,
@@ -46,9 +46,14 @@ impl SourceRows {
         self.first.len() + self.later.len()
     }
 
+    /// The indexes that some events have in the source's own table.
+    pub(super) fn indexes_among(&self, ordinals: Range<usize>) -> Range<usize> {
+        self.count_before(ordinals.start)..self.count_before(ordinals.end)
+    }
+
     /// The row of a request of the source's own table.
-    #[inline]
-    fn row(&self, index: usize) -> usize {
+    #[inline(always)]
+    pub(super) fn row(&self, index: usize) -> usize {
         match index.checked_sub(self.first.len()) {
             Some(later) => self.later[later] as usize,
             None => self.first.start + index,
@@ -190,9 +195,12 @@ impl Requests {
 
     /// The rows of some events of a source, in order.
     pub fn rows_among(&self, source: SourceId, ordinals: Range<usize>) -> impl Iterator<Item = usize> {
-        self.by_source.get(&source).into_iter().flat_map(move |known| {
-            (known.count_before(ordinals.start)..known.count_before(ordinals.end)).map(|index| known.row(index))
-        })
+        let known = self.of_source(source).into_iter();
+        known.flat_map(move |known| known.indexes_among(ordinals.clone()).map(|index| known.row(index)))
+    }
+
+    pub(super) fn of_source(&self, source: SourceId) -> Option<&SourceRows> {
+        self.by_source.get(&source)
     }
 
     /// The primary row of the request that an event is a record of.

@@ -77,6 +77,22 @@ impl<'a> Slice<'a> {
         self.log.sources.iter().flat_map(move |source| self.log.requests.rows_among(source.id, self.ordinals(source)))
     }
 
+    /// Visits the row and the event of each record that stands for a slow request, source by source.
+    #[inline(always)]
+    pub fn for_each_primary_request(self, mut visit: impl FnMut(usize, EventId)) {
+        let requests = &self.log.requests;
+        for source in &self.log.sources {
+            let Some(rows) = requests.of_source(source.id) else { continue };
+            for index in rows.indexes_among(self.ordinals(source)) {
+                let row = rows.row(index);
+                let request = requests.rows.at(row);
+                if request.is_primary() {
+                    visit(row, request.event);
+                }
+            }
+        }
+    }
+
     pub fn contains(self, id: EventId) -> bool {
         (self.start..self.end).contains(&self.log.position(id))
     }

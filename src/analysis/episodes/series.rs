@@ -25,6 +25,13 @@ pub struct Slot {
 }
 
 impl Slot {
+    /// The slot of a single event.
+    #[inline(always)]
+    fn of(time: Time, position: usize, counts: EnumMap<Signal, u32>) -> Self {
+        let position = position as u32;
+        Self { span: Interval::new(time, time), positions: position..position + 1, counts }
+    }
+
     #[inline(always)]
     pub fn add(&mut self, other: &Self) {
         self.span = self.span.hull(other.span);
@@ -44,28 +51,40 @@ pub struct Series {
     width: Micros,
     /// How many of the first slots are known to be in order, and each of another time.
     tidied: usize,
-    /// The times that belong in the last slot, which spares most requests a division.
-    last_times: Range<Time>,
-    /// The second of the last line that marked time.
-    marked: Range<Time>,
+}
+
+/// The slot that a pass is filling. Kept apart from the list, it can stay in registers.
+#[derive(Default)]
+struct OpenSlot {
+    slot: Option<Slot>,
+    /// The times that belong in it, which spares most requests a division.
+    times: Range<Time>,
 }
 
 impl Default for Series {
     fn default() -> Self {
-        let no_times = || Time(0)..Time(0);
-        Self { slots: Vec::new(), width: Micros::SECOND, tidied: 0, last_times: no_times(), marked: no_times() }
+        Self { slots: Vec::new(), width: Micros::SECOND, tidied: 0 }
     }
 }
 
 impl Series {
     pub fn add_slice(&mut self, slice: Slice<'_>, classifier: &Classifier) {
+        let mut open = OpenSlot::default();
         for request in traffic::requests_in(slice) {
-            self.add(request.time, request.position, classifier.counts(&request));
+            self.add(&mut open, Slot::of(request.time, request.position, classifier.counts(&request)));
         }
         // Traces are too few to tell a calm hour from a missing one, so every line marks time.
         if classifier.population == Population::Slow {
-            self.mark_time(slice);
+            slice.for_each_event(
+                #[inline(always)]
+                |position, event| {
+                    if let Some(time) = event.own_time() {
+                        self.add(&mut open, Slot::of(time, position, EnumMap::default()));
+                    }
+                },
+            );
         }
+        self.slots.extend(open.slot);
         self.fit();
     }
 
@@ -83,32 +102,24 @@ impl Series {
         seconds
     }
 
-    /// Adds a slot for each second that has a line.
-    fn mark_time(&mut self, slice: Slice<'_>) {
-        slice.for_each_event(|position, event| {
-            if let Some(time) = event.own_time()
-                && !self.marked.contains(&time)
-            {
-                self.add(time, position, EnumMap::default());
-                self.marked = times_around(time, Micros::SECOND);
-            }
-        });
-    }
-
     #[inline(always)]
-    fn add(&mut self, time: Time, position: usize, counts: EnumMap<Signal, u32>) {
-        let position = position as u32;
-        let slot = Slot { span: Interval::new(time, time), positions: position..position + 1, counts };
-        match self.slots.last_mut() {
-            Some(last) if self.last_times.contains(&time) => last.add(&slot),
-            _ => self.push(slot),
+    fn add(&mut self, open: &mut OpenSlot, slot: Slot) {
+        if let Some(open_slot) = &mut open.slot
+            && open.times.contains(&slot.span.start)
+        {
+            return open_slot.add(&slot);
         }
+        let start = slot.span.start;
+        if let Some(closed) = open.slot.replace(slot) {
+            self.push(closed);
+        }
+        open.times = times_around(start, self.width);
     }
 
+    #[inline(never)]
     fn push(&mut self, slot: Slot) {
-        self.last_times = times_around(slot.span.start, self.width);
         self.slots.push(slot);
-        if self.slots.len() == 2 * MOST_SLOTS {
+        if self.slots.len() >= 2 * MOST_SLOTS {
             self.fit();
         }
     }
@@ -121,9 +132,6 @@ impl Series {
             self.tidied = 0;
             self.tidy();
         }
-        if let Some(last) = self.slots.last() {
-            self.last_times = times_around(last.span.start, self.width);
-        }
     }
 
     /// Puts the new slots in order among the others, and joins those of the same time.
@@ -131,16 +139,21 @@ impl Series {
         let (tidy, new) = self.slots.split_at(self.tidied);
         let Some(earliest) = new.iter().map(|slot| slot.span.start).min() else { return };
         let first_time = times_around(earliest, self.width).start;
-        let mut later = self.slots.split_off(tidy.partition_point(|slot| slot.span.start < first_time));
-        later.sort_by_key(|slot| slot.span.start);
-        later.dedup_by(|slot, earlier| {
-            let is_same = times_around(earlier.span.start, self.width).contains(&slot.span.start);
-            if is_same {
-                earlier.add(slot);
+        let first_changed = tidy.partition_point(|slot| slot.span.start < first_time);
+        self.slots[first_changed..].sort_unstable_by_key(|slot| slot.span.start);
+        let mut last = first_changed;
+        let mut times = times_around(self.slots[last].span.start, self.width);
+        for index in first_changed + 1..self.slots.len() {
+            let slot = self.slots[index].clone();
+            if times.contains(&slot.span.start) {
+                self.slots[last].add(&slot);
+            } else {
+                last += 1;
+                times = times_around(slot.span.start, self.width);
+                self.slots[last] = slot;
             }
-            is_same
-        });
-        self.slots.append(&mut later);
+        }
+        self.slots.truncate(last + 1);
         self.tidied = self.slots.len();
     }
 }

@@ -108,20 +108,18 @@ impl Troubles {
         self.of_event(log, id).map(|index| &self.all[index])
     }
 
-    /// Whether an event is a line of a symptom that no cause accounts for.
-    pub fn is_lone_symptom(&self, log: &Log, id: EventId) -> bool {
-        let trouble = self.trouble_of(log, id);
-        trouble.is_some_and(|trouble| trouble.class == Class::Symptom && trouble.follows.is_none())
-    }
-
     /// Each line that a slice has, with the index of its trouble, source by source.
     pub fn lines_in<'a>(&'a self, slice: Slice<'a>) -> impl Iterator<Item = (EventId, usize)> + 'a {
-        slice.log.sources.iter().zip(&self.chunks).flat_map(move |(source, chunks)| {
-            let lines = &source.index.troubles.lines;
-            let numbers = slice.among_rows(source, lines, |line| line.ordinal);
-            lines.range(numbers.clone()).zip(numbers).filter_map(|(line, number)| {
-                Some((source.event_id(line.ordinal as usize), chunks[number / CHUNK_LINES].trouble_of(number)?))
-            })
+        slice.log.sources.iter().flat_map(move |source| self.lines_of(source, slice))
+    }
+
+    /// The same for one source.
+    pub fn lines_of<'a>(&'a self, source: &'a Source, slice: Slice<'a>) -> impl Iterator<Item = (EventId, usize)> + 'a {
+        let chunks = self.chunks.get(slice.log.rank(source.id)).map_or(&[][..], Vec::as_slice);
+        let lines = &source.index.troubles.lines;
+        let numbers = slice.among_rows(source, lines, |line| line.ordinal);
+        lines.range(numbers.clone()).zip(numbers).filter_map(move |(line, number)| {
+            Some((source.event_id(line.ordinal as usize), chunks.get(number / CHUNK_LINES)?.trouble_of(number)?))
         })
     }
 

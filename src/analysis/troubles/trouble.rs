@@ -66,3 +66,10 @@ pub struct Trouble {
     /// meanwhile, or if the trouble has later lines outside the scope.
     pub quiet_for: Option<Micros>,
 }
+
+impl Trouble {
+    /// Whether it is a symptom that no cause accounts for.
+    pub fn is_lone_symptom(&self) -> bool {
+        self.class == Class::Symptom && self.follows.is_none()
+    }
+}

@@ -35,11 +35,11 @@ pub struct Sums {
 impl Sums {
     /// The sums of `settled.measures`, given that these are those of `settled.earlier`.
     pub fn extended(&self, settled: Settled<'_>) -> Self {
-        let of_requests = || (self.slow_requests.extended(settled), self.traffic.extended(settled));
-        let of_waits =
-            || (self.stalls.extended(settled), self.calls.extended(settled), self.timeouts.extended(settled));
+        let of_requests =
+            || (self.slow_requests.extended(settled), self.traffic.extended(settled), self.timeouts.extended(settled));
+        let of_waits = || (self.stalls.extended(settled), self.calls.extended(settled));
         let is_long = settled.is_empty() && settled.measures.log().is_large();
-        let ((slow_requests, traffic), (stalls, calls, timeouts)) = parallel::join(is_long, of_requests, of_waits);
+        let ((slow_requests, traffic, timeouts), (stalls, calls)) = parallel::join(is_long, of_requests, of_waits);
         let presence = self.presence.extended(settled);
         Self { slow_requests, traffic, stalls, calls, timeouts, presence, leases: self.leases.extended(settled) }
     }

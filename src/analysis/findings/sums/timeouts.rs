@@ -47,12 +47,15 @@ fn start_of_unsettled_stalls(settled: Settled<'_>) -> Option<Time> {
 impl LoneTimeouts {
     fn add(&mut self, measures: &Measures, slice: Slice<'_>) {
         let log = slice.log;
+        let mut is_in_stall = measures.stalls.overlap_test();
         for source in log.apiservers() {
             let timeouts = &source.index.timeouts;
+            let mut lines = measures.troubles.lines_of(source, slice).peekable();
             for at in timeouts.range(slice.among_rows(source, timeouts, |at| at.ordinal)) {
-                if measures.troubles.is_lone_symptom(log, source.event_id(at.ordinal as usize)) {
-                    let stalls = measures.stalls.overlapping(Interval::new(at.time - TIMEOUT_DELAY, at.time));
-                    self.in_stalls += usize::from(!stalls.is_empty());
+                while lines.next_if(|(id, _)| id.ordinal < at.ordinal).is_some() {}
+                let line = lines.peek().filter(|(id, _)| id.ordinal == at.ordinal);
+                if line.is_some_and(|&(_, trouble)| measures.troubles.all[trouble].is_lone_symptom()) {
+                    self.in_stalls += usize::from(is_in_stall(Interval::new(at.time - TIMEOUT_DELAY, at.time)));
                     self.count += 1;
                     self.first.add((log.rank(source.id), at.ordinal));
                 }
