@@ -3,7 +3,8 @@
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::rule::{Class, KindId, Lines, Pattern, Reach, Rule, TroubleKind};
+use super::pattern::Pattern;
+use super::rule::{Class, KindId, Lines, Reach, Rule, TroubleKind};
 use super::sentence::{Sentence, SentencePart};
 use crate::parse::milestones::groups_used;
 use crate::time::Micros;

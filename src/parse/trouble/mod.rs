@@ -3,6 +3,7 @@
 pub mod component;
 pub mod file;
 pub mod matcher;
+pub mod pattern;
 pub mod rule;
 pub mod rules;
 pub mod sentence;

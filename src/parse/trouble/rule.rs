@@ -1,12 +1,11 @@
 //! One rule, and the kind of trouble that it finds.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use regex::bytes::{Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
 
+use super::pattern::Pattern;
 use super::sentence::Sentence;
-use crate::limits;
 use crate::time::Micros;
 
 /// How a warning or error is accounted for. The first is the most important.
@@ -138,13 +137,6 @@ pub struct Rule {
     pub not_on: Option<String>,
 }
 
-/// A regular expression that is compiled when first used, since most logs need few of them.
-#[derive(Clone, Debug)]
-pub struct Pattern {
-    source: String,
-    compiled: OnceLock<Result<Regex, regex::Error>>,
-}
-
 impl Class {
     pub fn name(self) -> &'static str {
         self.into()
@@ -155,16 +147,5 @@ impl Lines {
     /// Whether the rule looks at a line's text. The others are told by the parser.
     pub fn reads_text(self) -> bool {
         matches!(self, Self::Errors | Self::All | Self::Fatal | Self::Etcd)
-    }
-}
-
-impl Pattern {
-    pub fn new(source: String) -> Self {
-        Self { source, compiled: OnceLock::new() }
-    }
-
-    pub fn regex(&self) -> Result<&Regex, &regex::Error> {
-        let compile = || RegexBuilder::new(&self.source).unicode(false).size_limit(limits::REGEX_BYTES).build();
-        self.compiled.get_or_init(compile).as_ref()
     }
 }

@@ -235,7 +235,7 @@ impl TroubleRules {
             return None;
         }
         let captures = match &rule.pattern {
-            Some(pattern) => Some(pattern.regex().ok()?.captures(text)?),
+            Some(pattern) => Some(pattern.captures(text)?),
             None => None,
         };
         Some(Fired {
