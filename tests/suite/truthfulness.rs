@@ -1,5 +1,6 @@
 //! The product claims what the log shows, and no more.
 
+use klogscope::analysis::{Analysis, Scope};
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -97,6 +98,19 @@ fn a_flood_is_no_stall_but_a_long_wait_for_storage_is() {
     assert_eq!(stalls(1, "8s"), 1);
     assert_eq!(stalls(4, "1s"), 1);
     assert_eq!(stalls(4, "20ms"), 0);
+}
+
+#[test]
+fn the_stalls_around_a_flood_keep_their_own_requests() {
+    let burst = |start: f64, requests: usize, wait: &str| -> String {
+        (0..requests)
+            .map(|index| audit(start + index as f64 / 100.0, start + 10.0, "client", etcd_time(wait)))
+            .collect()
+    };
+    let flood = audit(100.0, 110.0, "client", etcd_time("1s")) + &burst(100.1, 39, "20ms");
+    let analysis = Analysis::of(Scope::whole(load(burst(0.0, 3, "9s") + &flood + &burst(200.0, 2, "9s"))));
+    let stalls: Vec<_> = (0..45).map(|request| analysis.stalls.of_request(request)).collect();
+    assert_eq!(stalls, [vec![Some(0); 3], vec![None; 40], vec![Some(1); 2]].concat());
 }
 
 #[test]
