@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
+use crate::analysis::measures::Measures;
 use crate::analysis::{Analysis, Scope};
 use crate::base::bitmap::Bitmap;
 
 /// An analysis, and the part of it that a report lists.
 pub struct Reported<'a> {
     pub analysis: &'a Analysis,
-    /// The filter as it was typed, and the analysis of its matches alone.
-    filtered: Option<(String, Analysis)>,
+    /// The filter as it was typed, and the measures of its matches alone.
+    filtered: Option<(String, Measures)>,
 }
 
 impl<'a> Reported<'a> {
@@ -19,7 +20,7 @@ impl<'a> Reported<'a> {
 
     pub fn filtered(analysis: &'a Analysis, filter: String, matches: Bitmap) -> Self {
         let scope = Scope { matches: Some(Arc::new(matches)), ..analysis.scope.clone() };
-        Self { analysis, filtered: Some((filter, Analysis::without_episodes(scope))) }
+        Self { analysis, filtered: Some((filter, Measures::of(scope))) }
     }
 
     pub fn filter(&self) -> Option<&str> {
@@ -27,8 +28,8 @@ impl<'a> Reported<'a> {
     }
 
     /// Where the counts, troubles and webhook calls come from.
-    pub fn selected(&self) -> &Analysis {
-        self.filtered.as_ref().map_or(self.analysis, |(_, matching)| matching)
+    pub fn selected(&self) -> &Measures {
+        self.filtered.as_ref().map_or(&self.analysis.measures, |(_, matching)| matching)
     }
 
     /// The selected slow requests, as indexes into `analysis`.

@@ -5,6 +5,7 @@ use super::filtered::Reported;
 use super::troubles;
 use crate::analysis::Analysis;
 use crate::analysis::cost::Cost;
+use crate::analysis::measures::Measures;
 use crate::analysis::request_groups::{self, GroupKey, RequestGroup};
 use crate::base::names::Name;
 use crate::base::parallel;
@@ -232,16 +233,16 @@ fn stalls(analysis: &Analysis, top: usize, document: &mut Document) {
     document.table(&[">length", ">start", ">requests", ""], rows, stalls.all.len());
 }
 
-fn webhooks(analysis: &Analysis, top: usize, document: &mut Document) {
-    let log = analysis.log();
-    let webhooks = &analysis.webhooks;
+fn webhooks(measures: &Measures, top: usize, document: &mut Document) {
+    let log = measures.log();
+    let webhooks = &measures.webhooks;
     let denials = match webhooks.calls.len() - webhooks.failure_count() {
         0 => String::new(),
         count => format!(", and {}", counted(count, "denial")),
     };
     document.heading(format!("Webhook failures ({}{denials})", grouped(webhooks.failure_count())));
     if webhooks.groups.is_empty() {
-        document.paragraph(why_no_webhook_failures(analysis));
+        document.paragraph(why_no_webhook_failures(measures));
         return;
     }
     let rows = webhooks.groups.iter().take(top).map(|group| {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::document::Document;
-use crate::analysis::Analysis;
+use crate::analysis::measures::Measures;
 use crate::analysis::troubles::Trouble;
 use crate::base::phrase::grouped;
 use crate::index::log::Log;
@@ -14,9 +14,9 @@ use crate::wording::times::when;
 use crate::wording::troubles::{full_subject, label};
 
 /// The table of everything but noise, and the account of all warnings and errors.
-pub fn section(analysis: &Analysis, top: usize, document: &mut Document) {
-    let log = analysis.log();
-    let troubles = &analysis.troubles;
+pub fn section(measures: &Measures, top: usize, document: &mut Document) {
+    let log = measures.log();
+    let troubles = &measures.troubles;
     let shown: Vec<&Trouble> = troubles.all.iter().filter(|trouble| trouble.class != Class::Noise).collect();
     if shown.is_empty() && troubles.of_other_components == 0 {
         return;
@@ -63,8 +63,8 @@ pub struct AccountedJson {
 }
 
 impl AccountedJson {
-    pub fn of(analysis: &Analysis) -> Self {
-        let accounted = &analysis.troubles.accounted;
+    pub fn of(measures: &Measures) -> Self {
+        let accounted = &measures.troubles.accounted;
         Self {
             cause: accounted[Class::Cause],
             symptom: accounted[Class::Symptom],
@@ -94,8 +94,8 @@ pub struct TroubleJson {
 }
 
 impl TroubleJson {
-    pub fn of(analysis: &Analysis, trouble: &Trouble) -> Self {
-        let log = analysis.log();
+    pub fn of(measures: &Measures, trouble: &Trouble) -> Self {
+        let log = measures.log();
         let index = &log.source(trouble.events[0]).index;
         let kind_of = |trouble: &Trouble| log.trouble_rules.kind_of(trouble.rule).name.clone();
         let subject = full_subject(log, trouble);
@@ -109,7 +109,7 @@ impl TroubleJson {
             first: index.span.map(|_| index.zone.iso(trouble.span.start)),
             last: index.span.map(|_| index.zone.iso(trouble.span.end)),
             ongoing: trouble.is_ongoing,
-            follows: trouble.follows.map(|cause| kind_of(&analysis.troubles.all[cause])),
+            follows: trouble.follows.map(|cause| kind_of(&measures.troubles.all[cause])),
             sources: log
                 .apiservers()
                 .nth(1)

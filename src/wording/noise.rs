@@ -1,7 +1,7 @@
 //! Warnings that need no action, and why.
 
 use super::troubles::{sentence, title};
-use crate::analysis::Analysis;
+use crate::analysis::measures::Measures;
 use crate::analysis::troubles::{Quiet, Trouble, TroubleContext};
 use crate::base::phrase::grouped;
 use crate::index::log::Log;
@@ -19,10 +19,10 @@ pub fn why_noise(log: &Log, trouble: &Trouble) -> String {
 }
 
 /// A line for each sort of noise in the log, with how many lines it has.
-pub fn harmless_noise(analysis: &Analysis) -> Vec<String> {
+pub fn harmless_noise(measures: &Measures) -> Vec<String> {
     let mut sorts: Vec<(String, usize)> = Vec::new();
-    for trouble in analysis.troubles.all.iter().filter(|trouble| trouble.class == Class::Noise) {
-        let why = why_noise(analysis.log(), trouble);
+    for trouble in measures.troubles.all.iter().filter(|trouble| trouble.class == Class::Noise) {
+        let why = why_noise(measures.log(), trouble);
         match sorts.iter_mut().find(|(known, _)| *known == why) {
             Some((_, lines)) => *lines += trouble.lines,
             None => sorts.push((why, trouble.lines)),

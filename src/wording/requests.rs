@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::times::{when, when_as_shown};
 use crate::analysis::Analysis;
 use crate::analysis::cost::Cost;
+use crate::analysis::measures::Measures;
 use crate::analysis::request_groups::{GroupKey, RequestGroup};
 use crate::analysis::sender::short_user;
 use crate::analysis::stalls::Stall;
@@ -76,14 +77,14 @@ pub fn stall_title(analysis: &Analysis, stall: usize) -> String {
 const NONE_MATCHES: &str = "None matches the filter.";
 
 /// Why there are no slow requests to show.
-pub fn why_no_requests(analysis: &Analysis) -> &'static str {
-    if analysis.scope.matches.is_some() {
+pub fn why_no_requests(measures: &Measures) -> &'static str {
+    if measures.scope.matches.is_some() {
         NONE_MATCHES
-    } else if analysis.log().has_audit_events() {
+    } else if measures.log().has_audit_events() {
         "No logged or audited request took 500ms or more."
-    } else if analysis.log().boots.is_empty() {
+    } else if measures.log().boots.is_empty() {
         "Slow requests are unknown: there is no kube-apiserver log here."
-    } else if analysis.scope.boots().any(|(_, boot)| boot.hides_traces() || may_hide_traces(boot)) {
+    } else if measures.scope.boots().any(|(_, boot)| boot.hides_traces() || may_hide_traces(boot)) {
         "No slow requests logged. Kubernetes 1.31 and later log them only with -v=2."
     } else {
         "No slow requests logged. Traces leave out time in authentication and queues."
@@ -120,10 +121,10 @@ pub fn none_or_unknown(analysis: &Analysis) -> &'static str {
 }
 
 /// Why there are no webhook failures to show. Authentication, authorisation and audit webhooks are never among them.
-pub fn why_no_webhook_failures(analysis: &Analysis) -> &'static str {
-    if analysis.scope.matches.is_some() {
+pub fn why_no_webhook_failures(measures: &Measures) -> &'static str {
+    if measures.scope.matches.is_some() {
         NONE_MATCHES
-    } else if analysis.log().boots.is_empty() && !analysis.log().has_audit_events() {
+    } else if measures.log().boots.is_empty() && !measures.log().has_audit_events() {
         "Webhook failures are unknown: there is no kube-apiserver log here."
     } else {
         "No failed webhook call was logged for admission or conversion."
