@@ -56,6 +56,17 @@ pub struct Status {
     pub terminations: Vec<Termination>,
 }
 
+impl Status {
+    /// Notes that lines may be missing. The same notice is given only once.
+    pub fn note_gap(&mut self, notice: InputNote) {
+        self.has_gaps = true;
+        if !self.gap_notices.contains(&notice) {
+            self.notices.push(notice.clone());
+            self.gap_notices.push(notice);
+        }
+    }
+}
+
 impl InputNote {
     /// The notice for a connection that was lost for this cause.
     pub fn while_reconnecting(&self) -> Self {

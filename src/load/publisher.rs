@@ -349,9 +349,8 @@ fn note_limits(source: &Source, status: &mut Status) {
 fn note_saved_gaps(source: &Source, status: &mut Status) {
     let gaps = source.index.counts.gaps;
     if gaps > 0 {
-        status.has_gaps = true;
         let notice = format!("lines may be missing: it was saved with {}", counted(gaps, "gap"));
-        status.notices.push(InputNote::new(&source.identity.path, notice));
+        status.note_gap(InputNote::new(&source.identity.path, notice));
     }
 }
 

@@ -167,13 +167,9 @@ impl Input {
             }
             Ok(Message::Reconnecting(cause)) => self.status.reconnecting = vec![cause],
             Ok(Message::Gap(note)) => {
-                self.status.has_gaps = true;
+                self.status.note_gap(note);
                 // What was there at the start may never be read now.
                 self.status.bytes_total = 0;
-                if !self.status.notices.contains(&note) {
-                    self.status.notices.push(note.clone());
-                    self.status.gap_notices.push(note);
-                }
             }
             Ok(Message::Reconnected) => self.status.reconnecting.clear(),
             Err(RecvTimeoutError::Disconnected) => self.has_ended = true,

@@ -16,8 +16,12 @@ use crate::support::*;
 const FULL: &str = "etcdserver: mvcc: database space exceeded";
 
 fn open(path: &str, follow: bool) -> Snapshots {
+    open_all(&[path], follow)
+}
+
+fn open_all(paths: &[&str], follow: bool) -> Snapshots {
     load::start(
-        Argument::check_all(&[path.into()]).unwrap(),
+        Argument::check_all(&paths.iter().map(Into::into).collect::<Vec<_>>()).unwrap(),
         &Options { open_settings: OpenSettings { follow, all: false }, ..Options::default() },
     )
 }
@@ -146,6 +150,24 @@ fn a_gap_gives_up_the_headline_to_a_problem_and_stays_marked() {
     append(&path, &line('E', 3.0, FULL));
     let screen = Viewer::new(&[wait_until(&mut snapshots, |log| count(log, "exceeded") == 1)], (100, 24)).screen();
     assert_holds(&screen.lines().take(2).collect::<String>(), &["● live, gap", "etcd's database is full"]);
+}
+
+#[test]
+fn a_saved_gap_gives_up_the_headline_too_but_another_notice_does_not() {
+    let folder = Folder::new();
+    let text = line('I', 0.0, "Version: v1.30.0") + "--- klogscope: gap: lost ---\n" + &line('E', 3.0, FULL);
+    let path = folder.write("api.log", text);
+    let header = |paths: &[&str]| {
+        let mut snapshots = open_all(paths, true);
+        let log = wait_until(&mut snapshots, |log| !log.status.loading && count(log, "exceeded") == 1);
+        Viewer::new(&[log], (100, 24)).screen().lines().take(2).collect::<String>()
+    };
+    assert_holds(&header(&[&path]), &["● live, gap", "etcd's database is full"]);
+    let etcd = folder.write("etcd.log", "2026-04-20 01:00:01.000000 I | mvcc: store.index: compact 7\n");
+    let mut archive = tar::Builder::new(Vec::new());
+    archive.append_path_with_name(etcd, "etcd.log").unwrap();
+    let packed = folder.write("logs.tar", archive.into_inner().unwrap());
+    assert_holds(&header(&[&path, &packed]), &["● live, gap", "--follow has no effect"]);
 }
 
 #[test]
