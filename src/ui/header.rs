@@ -122,12 +122,12 @@ fn summary(projection: &Projection, room: usize, theme: &Theme) -> StyledLine {
         0 => String::new(),
         count => counted(count, "problem"),
     };
-    let form = |name: StyledLine, version: &str, date: &str, slow_words: &str, failure_words: &str| {
+    let form = |name: StyledLine, version: &str, date: &str, events: &str, slow_words: &str, failure_words: &str| {
         let parts = [
             (version, theme.dim),
             (date, theme.dim),
             (&state, state_style),
-            (&events, theme.plain),
+            (events, theme.plain),
             (slow_words, if slow > 0 { theme.warning } else { theme.dim }),
             (failure_words, if failures > 0 { theme.webhook } else { theme.dim }),
             (&problems, theme.error.bold()),
@@ -147,17 +147,24 @@ fn summary(projection: &Projection, room: usize, theme: &Theme) -> StyledLine {
     for (slow, failures) in
         [(&long_slow, &long_failures), (&short_slow, &long_failures), (&short_slow, &short_failures)]
     {
-        let line = form(name.clone(), version, &date, slow, failures);
+        let line = form(name.clone(), version, &date, &events, slow, failures);
         if line.width() <= room {
             return line;
         }
     }
     // The problems come last, and must not be what is cut.
     let mut line = StyledLine::default();
-    for (date, failures) in [(date.as_str(), short_failures.as_str()), ("", &short_failures), ("", "")] {
-        let figures = form(StyledLine::default(), "", date, &short_slow, failures);
+    let ever_shorter: [[&str; 4]; 5] = [
+        [&date, &events, &short_slow, &short_failures],
+        ["", &events, &short_slow, &short_failures],
+        ["", &events, &short_slow, ""],
+        ["", "", &short_slow, ""],
+        ["", "", "", ""],
+    ];
+    for [date, events, slow, failures] in ever_shorter {
+        let figures = form(StyledLine::default(), "", date, events, slow, failures);
         let name_room = room.saturating_sub(figures.width()).max(12).min(name.width());
-        line = form(name.clone().fitted(name_room), "", date, &short_slow, failures);
+        line = form(name.clone().fitted(name_room), "", date, events, slow, failures);
         if line.width() <= room {
             break;
         }
@@ -280,8 +287,8 @@ fn headline(app: &App, status: &Status, room: usize, theme: &Theme) -> StyledLin
 
 fn input_trouble(status: &Status, has_problem: bool, room: usize, theme: &Theme) -> Option<StyledLine> {
     // A live log has its gap for good, so once that is marked beside `live` a problem may take the line.
-    let gaps_give_way = has_problem && status.live && !status.loading && status.reconnecting.is_empty();
-    let gives_way = |notice: &InputNote| gaps_give_way && status.gap_notices.contains(notice);
+    let is_line_wanted = has_problem && status.live && !status.loading && status.reconnecting.is_empty();
+    let gives_way = |notice: &InputNote| is_line_wanted && status.gap_notices.contains(notice);
     let (note, style) = match status.problems.first().or(status.misreadings.first()) {
         Some(problem) => (problem, theme.error),
         None => (status.notices.iter().find(|notice| !gives_way(notice))?, theme.warning),

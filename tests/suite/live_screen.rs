@@ -138,3 +138,14 @@ fn a_window_that_slides_with_a_boot_is_not_left_behind_by_another_source() {
     assert_holds(&screen, &["tick-601", "at end"]);
     assert!(!screen.contains("beyond"), "{screen}");
 }
+
+#[test]
+fn a_narrow_header_keeps_its_problems_beside_a_dated_window() {
+    let next_day = (ticks(1..1500) + &errors(1500)).replace("0420 ", "0422 ");
+    let mut live = Live::of(&[SERVER]);
+    live.append(SERVER, (boot(0.0) + &next_day).as_bytes());
+    let [log, _] = live.snapshots();
+    let mut viewer = Viewer::new(&[log], (80, 24));
+    let screen = viewer.press("G z z z z z z z");
+    assert_holds(screen.lines().next().unwrap(), &["1 problem ", "[Apr 22 ", "● live"]);
+}
