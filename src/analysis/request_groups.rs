@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use foldhash::HashMap;
 
+use super::durations::Durations;
 use super::measures::Measures;
 use crate::base::names::Name;
 use crate::time::Micros;
@@ -67,13 +68,14 @@ pub fn group_by(
         let key = key_of(index);
         let duration = measures.request(index).duration();
         let user = measures.user(index);
-        let place = places.get(&key).copied().unwrap_or(summed.len());
-        if place == summed.len() {
+        // A look-up is quicker than an entry, and nearly every key is known.
+        let place = places.get(&key).copied().unwrap_or_else(|| {
             let group =
                 RequestGroup { key, count: 0, stalled: 0, median: duration, max: duration, user, slowest: index };
+            places.insert(key, summed.len());
             summed.push((group, Durations::default()));
-            places.insert(key, place);
-        }
+            summed.len() - 1
+        });
         let (group, durations) = &mut summed[place];
         durations.push(duration);
         group.count += 1;
@@ -93,66 +95,4 @@ pub fn group_by(
     }
     groups.sort_unstable_by_key(|group| (Reverse(group.count), Reverse(group.max), group.slowest));
     groups
-}
-
-/// The durations of a group's requests. Those of up to 71 minutes take half the room.
-#[derive(Default)]
-struct Durations {
-    short: Vec<u32>,
-    long: Vec<Micros>,
-}
-
-impl Durations {
-    #[inline]
-    fn push(&mut self, duration: Micros) {
-        match u32::try_from(duration.0.max(0)) {
-            Ok(micros) => self.short.push(micros),
-            Err(_) => self.long.push(duration),
-        }
-    }
-
-    /// There must be at least one.
-    fn median(&mut self) -> Micros {
-        let len = self.short.len() + self.long.len();
-        let lower = self.ranked((len - 1) / 2);
-        let upper = if len.is_multiple_of(2) { self.ranked(len / 2) } else { lower };
-        Micros(lower.0.midpoint(upper.0))
-    }
-
-    /// The duration that has so many shorter ones before it.
-    fn ranked(&mut self, rank: usize) -> Micros {
-        match rank.checked_sub(self.short.len()) {
-            Some(among_long) => *self.long.select_nth_unstable(among_long).1,
-            None => Micros((*self.short.select_nth_unstable(rank).1).into()),
-        }
-    }
-}
-
-/// The middle value, or the mean of the middle two. Zero for none.
-pub fn median(values: &mut [Micros]) -> Micros {
-    let len = values.len();
-    if len == 0 {
-        return Micros::ZERO;
-    }
-    let (lower, &mut middle, _) = values.select_nth_unstable(len / 2);
-    match lower.iter().max() {
-        Some(below) if len.is_multiple_of(2) => Micros(below.0.midpoint(middle.0)),
-        _ => middle,
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn short_and_long_durations_have_the_median_of_one_list() {
-        let mut random = fastrand::Rng::with_seed(1);
-        for _ in 0..2000 {
-            let mut plain: Vec<Micros> = (0..random.usize(1..9)).map(|_| Micros(random.i64(0..1 << 33))).collect();
-            let mut durations = Durations::default();
-            plain.iter().for_each(|&duration| durations.push(duration));
-            assert_eq!(durations.median(), median(&mut plain));
-        }
-    }
 }

@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 
 use foldhash::{HashMap, HashSet};
 
+use super::floods::FloodDetector;
 use crate::base::chunked::{Chunked, joined};
-use crate::base::names::Name;
 use crate::base::packed::Packed;
 use crate::index::log::Log;
 use crate::index::role::Role;
@@ -27,10 +27,6 @@ const ETCD_SLACK: Micros = Micros::millis(100);
 
 /// Every request spends a little time in storage. etcd itself calls a request slow from this on.
 const STORAGE_WAIT: Micros = Micros::millis(100);
-/// Storage accounts for less than this share of a flood's time.
-const FLOOD_STORAGE_SHARE: f64 = 0.1;
-/// One client sends at least this share of a flood's requests.
-const FLOOD_CLIENT_SHARE: f64 = 0.9;
 
 /// A stretch in which two or more slow requests overlapped, and one of them shows a wait for storage.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -142,10 +138,8 @@ fn push_merging(clusters: &mut Vec<Stall>, mut cluster: Stall) {
     clusters.push(cluster);
 }
 
-/// The index of each request's stall, or `NO_STALL`, and for each stall whether storage may not explain it.
-fn assign_requests(stalls: &[Stall], table: &Packed<Request>, rows: &[u32]) -> (Vec<u32>, Vec<bool>) {
-    let mut is_doubtful = vec![false; stalls.len()];
-    let mut times = OpenClusters::default();
+/// The index of each request's stall, or `NO_STALL`. The detector sees every request that has one.
+fn assign_requests(stalls: &[Stall], table: &Packed<Request>, rows: &[u32], detector: &mut FloodDetector) -> Vec<u32> {
     let mut membership = Vec::with_capacity(rows.len());
     let mut index = 0;
     for &row in rows {
@@ -154,17 +148,12 @@ fn assign_requests(stalls: &[Stall], table: &Packed<Request>, rows: &[u32]) -> (
         let overlaps = stalls.get(index).is_some_and(|stall| stall.span.start < request.span.end);
         if overlaps && can_be_stalled(&request) {
             membership.push(index as u32);
-            let time = times.of(index);
-            time.add(&request);
-            if time.requests == stalls[index].requests {
-                is_doubtful[index] = !time.points_at_storage();
-                *time = ClusterTime::default();
-            }
+            detector.add(index, stalls[index].requests, &request);
         } else {
             membership.push(NO_STALL);
         }
     }
-    (membership, is_doubtful)
+    membership
 }
 
 /// The index of the first stall that ends after `time`. Times come nearly in order, so the stalls from the last
@@ -180,95 +169,16 @@ fn first_ending_after(stalls: &[Stall], time: Time, hint: usize) -> usize {
     stalls.partition_point(has_ended)
 }
 
-/// Where the time of a cluster's requests went.
-#[derive(Clone, Copy, Debug, Default)]
-struct ClusterTime {
-    requests: u32,
-    total: Micros,
-    storage: Micros,
-    longest_request: Micros,
-    longest_storage_wait: Micros,
-}
-
-/// The times of the clusters that have requests still to come. Nearly always there is just one.
-#[derive(Default)]
-struct OpenClusters {
-    current_index: usize,
-    current: ClusterTime,
-    others: HashMap<usize, ClusterTime>,
-}
-
-impl OpenClusters {
-    #[inline]
-    fn of(&mut self, index: usize) -> &mut ClusterTime {
-        if index != self.current_index {
-            if self.current.requests > 0 {
-                self.others.insert(self.current_index, self.current);
-            }
-            self.current_index = index;
-            self.current = self.others.remove(&index).unwrap_or_default();
-        }
-        &mut self.current
-    }
-}
-
-impl ClusterTime {
-    #[inline]
-    fn add(&mut self, request: &Request) {
-        let storage = request.time(TimeUse::Storage);
-        self.requests += 1;
-        self.total += request.duration();
-        self.storage += storage;
-        self.longest_request = self.longest_request.max(request.duration());
-        self.longest_storage_wait = self.longest_storage_wait.max(storage);
-    }
-
-    /// Whether storage is seen to explain the wait. Reads seldom show their time in storage, so one write
-    /// that waited about as long as they did is enough.
-    fn points_at_storage(&self) -> bool {
-        self.storage.share_of(self.total) >= FLOOD_STORAGE_SHARE
-            || self.longest_storage_wait.share_of(self.longest_request) >= 0.5
-    }
-}
-
-/// The indexes of the clusters that are one client's requests queueing behind each other, and not for storage.
-fn floods(
-    clusters: &[Stall],
-    is_doubtful: &[bool],
-    membership: &[u32],
-    client_of: impl Fn(usize) -> Name,
-) -> HashSet<usize> {
-    let mut floods = HashSet::default();
-    if !is_doubtful.contains(&true) {
-        return floods;
-    }
-    let mut sent: HashMap<(usize, Name), u32> = HashMap::default();
-    for (index, &cluster) in membership.iter().enumerate() {
-        if cluster != NO_STALL
-            && is_doubtful[cluster as usize]
-            && let Some(client) = client_of(index).known()
-        {
-            *sent.entry((cluster as usize, client)).or_default() += 1;
-        }
-    }
-    for ((cluster, _), count) in sent {
-        if f64::from(count) >= FLOOD_CLIENT_SHARE * f64::from(clusters[cluster].requests) {
-            floods.insert(cluster);
-        }
-    }
-    floods
-}
-
 /// Takes the floods out of the clusters, and numbers the others anew.
 fn remove_floods(floods: &HashSet<usize>, clusters: &mut Vec<Stall>, membership: &mut [u32]) {
-    let mut new_indexes = Vec::with_capacity(clusters.len());
+    let mut new_indexes = vec![NO_STALL; clusters.len()];
     let mut kept = 0;
-    clusters.retain(|_| {
-        let is_stall = !floods.contains(&new_indexes.len());
-        new_indexes.push(if is_stall { kept } else { NO_STALL });
-        kept += u32::from(is_stall);
-        is_stall
-    });
+    for index in (0..clusters.len()).filter(|index| !floods.contains(index)) {
+        clusters[kept] = clusters[index];
+        new_indexes[index] = kept as u32;
+        kept += 1;
+    }
+    clusters.truncate(kept);
     for cluster in membership.iter_mut().filter(|cluster| **cluster != NO_STALL) {
         *cluster = new_indexes[*cluster as usize];
     }
@@ -333,8 +243,11 @@ impl Stalls {
         let mut all = cluster_requests(table, rows);
         all.retain(|cluster| cluster.requests >= 2 && cluster.shows_storage);
         all.shrink_to_fit();
-        let (mut membership, is_doubtful) = assign_requests(&all, table, rows);
-        let floods = floods(&all, &is_doubtful, &membership, |index| table.at(rows[index] as usize).client);
+        let mut detector = FloodDetector::default();
+        let mut membership = assign_requests(&all, table, rows, &mut detector);
+        let held = membership.iter().enumerate().filter(|&(_, &cluster)| cluster != NO_STALL);
+        let members = held.map(|(index, &cluster)| (cluster as usize, index));
+        let floods = detector.floods(members, |index| table.at(rows[index] as usize).client);
         if !floods.is_empty() {
             remove_floods(&floods, &mut all, &mut membership);
         }
@@ -403,7 +316,7 @@ impl Stalls {
         &later[..later.partition_point(|stall| stall.span.start < span.end)]
     }
 
-    /// Tells whether any stall overlaps a span, which is quick for spans that come in order of time.
+    /// A function that tells whether any stall overlaps a span. It is quick for spans that come in order of time.
     pub fn overlap_test(&self) -> impl FnMut(Interval) -> bool {
         let mut index = 0;
         move |span| {

@@ -69,15 +69,15 @@ impl<F: Fn(Sixteen) -> Sixteen + Copy> Iterator for Places<'_, F> {
     }
 }
 
-/// Gives what `places` does, and sooner in a long text with about one mark to a line. It looks at a whole page before
-/// it gives any of that, so no branch depends on the distance between two marks.
+/// The same places, found a page ahead, so that no branch depends on the distance between two marks.
+/// That is quicker in a long text with about one mark to a line.
 #[inline(always)]
-pub fn far_places<F: Fn(Sixteen) -> Sixteen + Copy>(text: &[u8], marks: F) -> FarPlaces<'_, F> {
-    FarPlaces { text, marks, next_page: 0, page: [0; PAGE_CHUNKS], marked_chunks: 0, chunk_start: 0, bits: 0 }
+pub fn places_by_page<F: Fn(Sixteen) -> Sixteen + Copy>(text: &[u8], marks: F) -> PlacesByPage<'_, F> {
+    PlacesByPage { text, marks, next_page: 0, page: [0; PAGE_CHUNKS], marked_chunks: 0, chunk_start: 0, bits: 0 }
 }
 
-/// The iterator that `far_places` returns.
-pub struct FarPlaces<'a, F> {
+/// The iterator that `places_by_page` returns.
+pub struct PlacesByPage<'a, F> {
     text: &'a [u8],
     marks: F,
     /// Where the first page starts that has not been looked at.
@@ -91,7 +91,7 @@ pub struct FarPlaces<'a, F> {
     bits: u64,
 }
 
-impl<F: Fn(Sixteen) -> Sixteen + Copy> FarPlaces<'_, F> {
+impl<F: Fn(Sixteen) -> Sixteen + Copy> PlacesByPage<'_, F> {
     /// Looks at the next page. Returns `None` at the end of the text.
     #[inline(never)]
     fn turn_page(&mut self) -> Option<()> {
@@ -113,7 +113,7 @@ impl<F: Fn(Sixteen) -> Sixteen + Copy> FarPlaces<'_, F> {
     }
 }
 
-impl<F: Fn(Sixteen) -> Sixteen + Copy> Iterator for FarPlaces<'_, F> {
+impl<F: Fn(Sixteen) -> Sixteen + Copy> Iterator for PlacesByPage<'_, F> {
     type Item = usize;
 
     #[inline(always)]
@@ -146,7 +146,7 @@ mod tests {
                 let text: Vec<u8> = (0..len).map(|_| u8::from(random.usize(..one_in) > 0)).collect();
                 let is_zero = |bytes| words::equal(bytes, 0);
                 assert!(places(&text, is_zero).eq(memchr::memchr_iter(0, &text)));
-                assert!(far_places(&text, is_zero).eq(memchr::memchr_iter(0, &text)));
+                assert!(places_by_page(&text, is_zero).eq(memchr::memchr_iter(0, &text)));
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use super::pick::LoggedBoot;
 use super::side::POLLING_NOISE;
-use crate::analysis::request_groups::median;
+use crate::analysis::durations::median;
 use crate::time::Micros;
 use crate::track::boot::PhaseName;
 
@@ -32,10 +32,10 @@ pub enum Verdict {
 }
 
 impl Spread {
-    fn of(mut durations: Vec<Micros>) -> Option<Self> {
+    fn of(durations: Vec<Micros>) -> Option<Self> {
         let min = *durations.iter().min()?;
         let max = *durations.iter().max()?;
-        Some(Self { median: median(&mut durations), min, max })
+        Some(Self { median: median(&durations), min, max })
     }
 }
 

@@ -8,8 +8,8 @@ use super::baseline::{median_index, whole_duration};
 use super::pick::LoggedBoot;
 use super::side::POLLING_NOISE;
 use crate::analysis::Analysis;
+use crate::analysis::durations::median;
 use crate::analysis::findings::rank::EVIDENCE;
-use crate::analysis::request_groups::median;
 use crate::store::id::EventId;
 use crate::time::Micros;
 use crate::track::boot::{Ending, PhaseName};
@@ -86,13 +86,13 @@ struct Usual {
 
 impl Usual {
     fn of(durations: impl Iterator<Item = Micros>) -> Option<Self> {
-        let mut durations: Vec<Micros> = durations.collect();
+        let durations: Vec<Micros> = durations.collect();
         if durations.len() < FEWEST_OTHERS {
             return None;
         }
-        let middle = median(&mut durations);
-        let mut deviations: Vec<Micros> = durations.iter().map(|&duration| (duration - middle).abs()).collect();
-        Some(Self { median: middle, deviation: median(&mut deviations), boots: durations.len() })
+        let middle = median(&durations);
+        let deviations: Vec<Micros> = durations.iter().map(|&duration| (duration - middle).abs()).collect();
+        Some(Self { median: middle, deviation: median(&deviations), boots: durations.len() })
     }
 
     fn is_exceeded_by(self, duration: Micros) -> bool {

@@ -97,7 +97,7 @@ fn is_residue(byte: u8) -> bool {
 #[inline(always)]
 pub fn for_each_start<'a>(block: &'a [u8], layout: Layout, mut visit: impl FnMut(usize, Opening<'a>)) -> bool {
     let mut has_suspect_line = false;
-    let mut notable_places = marks::far_places(block, is_notable);
+    let mut notable_places = marks::places_by_page(block, is_notable);
     let mut start = 0;
     // Whether the current record may continue on later lines.
     let mut continues = false;

@@ -26,7 +26,7 @@ pub struct Requests {
 
 /// Where the requests of one source are among the rows.
 #[derive(Clone, Debug, Default)]
-pub(super) struct SourceRows {
+struct SourceRows {
     /// The source's own table, in which nothing is joined to another source.
     own: Packed<Request>,
     is_audit_log: bool,
@@ -47,13 +47,13 @@ impl SourceRows {
     }
 
     /// The indexes that some events have in the source's own table.
-    pub(super) fn indexes_among(&self, ordinals: Range<usize>) -> Range<usize> {
+    fn indexes_among(&self, ordinals: Range<usize>) -> Range<usize> {
         self.count_before(ordinals.start)..self.count_before(ordinals.end)
     }
 
     /// The row of a request of the source's own table.
     #[inline(always)]
-    pub(super) fn row(&self, index: usize) -> usize {
+    fn row(&self, index: usize) -> usize {
         match index.checked_sub(self.first.len()) {
             Some(later) => self.later[later] as usize,
             None => self.first.start + index,
@@ -195,12 +195,22 @@ impl Requests {
 
     /// The rows of some events of a source, in order.
     pub fn rows_among(&self, source: SourceId, ordinals: Range<usize>) -> impl Iterator<Item = usize> {
-        let known = self.of_source(source).into_iter();
+        let known = self.by_source.get(&source).into_iter();
         known.flat_map(move |known| known.indexes_among(ordinals.clone()).map(|index| known.row(index)))
     }
 
-    pub(super) fn of_source(&self, source: SourceId) -> Option<&SourceRows> {
-        self.by_source.get(&source)
+    /// Visits the primary ones among those rows, each with its event. Unlike a filter on `rows_among`, this loop is
+    /// inlined whole, so that it unpacks only the fields that it reads.
+    #[inline(always)]
+    pub fn for_each_primary(&self, source: SourceId, ordinals: Range<usize>, mut visit: impl FnMut(usize, EventId)) {
+        let Some(known) = self.by_source.get(&source) else { return };
+        for index in known.indexes_among(ordinals) {
+            let row = known.row(index);
+            let request = self.rows.at(row);
+            if request.is_primary() {
+                visit(row, request.event);
+            }
+        }
     }
 
     /// The primary row of the request that an event is a record of.

@@ -80,16 +80,8 @@ impl<'a> Slice<'a> {
     /// Visits the row and the event of each record that stands for a slow request, source by source.
     #[inline(always)]
     pub fn for_each_primary_request(self, mut visit: impl FnMut(usize, EventId)) {
-        let requests = &self.log.requests;
         for source in &self.log.sources {
-            let Some(rows) = requests.of_source(source.id) else { continue };
-            for index in rows.indexes_among(self.ordinals(source)) {
-                let row = rows.row(index);
-                let request = requests.rows.at(row);
-                if request.is_primary() {
-                    visit(row, request.event);
-                }
-            }
+            self.log.requests.for_each_primary(source.id, self.ordinals(source), &mut visit);
         }
     }
 

@@ -114,6 +114,29 @@ fn the_stalls_around_a_flood_keep_their_own_requests() {
 }
 
 #[test]
+fn stalls_and_floods_are_told_apart_in_whatever_order_their_requests_come() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let is_flood = |cluster: u32| cluster % 3 == 1;
+    let mut events = Vec::new();
+    for cluster in 0..60 {
+        let start = f64::from(cluster * 20);
+        let wait = if is_flood(cluster) { "200ms" } else { "9s" };
+        events.extend((0..4).map(|index| audit(start + f64::from(index) / 10.0, start + 10.0, "a", etcd_time(wait))));
+    }
+    random.shuffle(&mut events);
+    let analysis = Analysis::of(Scope::whole(load(events.concat())));
+    let first = analysis.requests().map(|request| request.span.start).min().unwrap();
+    let mut is_in_stall = analysis.stalls.overlap_test();
+    assert_eq!((analysis.rows.len(), analysis.stalls.all.len()), (240, 40));
+    for (index, request) in analysis.requests().enumerate() {
+        let cluster = ((request.span.start - first).as_seconds() / 20.0) as u32;
+        let stalls_before = (0..cluster).filter(|&earlier| !is_flood(earlier)).count();
+        assert_eq!(analysis.stalls.of_request(index), if is_flood(cluster) { None } else { Some(stalls_before) });
+        assert_eq!(is_in_stall(request.span), !is_flood(cluster));
+    }
+}
+
+#[test]
 fn a_stall_names_the_servers_that_it_held_and_no_other() {
     let idle = from_process(&(boot("v1.28.1", 1.0) + &line('I', 20.0, "x")), 2);
     let first = boot("v1.28.1", 1.0) + &storage_wait(10.0, 15.0, "a");

@@ -164,3 +164,40 @@ fn times_around(time: Time, width: Micros) -> Range<Time> {
     let start = time - Micros(time.0.rem_euclid(width.0));
     start..start + width
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use super::*;
+
+    fn add_all(series: &mut Series, events: &[(usize, Time)]) {
+        let mut open = OpenSlot::default();
+        for &(position, time) in events {
+            series.add(&mut open, Slot::of(time, position, EnumMap::from_fn(|_| 1)));
+        }
+        series.slots.extend(open.slot);
+        series.fit();
+    }
+
+    #[test]
+    fn slots_run_from_their_first_event_to_their_last_however_a_long_log_is_sliced() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut time_of = |position: usize| Time(position as i64 * 700_000 + random.i64(0..3_000_000));
+        let events: Vec<(usize, Time)> = (0..5 * MOST_SLOTS).map(|position| (position, time_of(position))).collect();
+        let width = Micros::seconds(4);
+        let mut by_slot: BTreeMap<i64, Vec<Time>> = BTreeMap::new();
+        for &(_, time) in &events {
+            by_slot.entry(time.0 / width.0).or_default().push(time);
+        }
+        let span_of = |times: &[Time]| Interval::new(*times.iter().min().unwrap(), *times.iter().max().unwrap());
+        let expected: Vec<_> = by_slot.values().map(|times| (span_of(times), times.len() as u32)).collect();
+        for slice_len in [events.len(), 50_000, 333] {
+            let mut series = Series::default();
+            events.chunks(slice_len).for_each(|slice| add_all(&mut series, slice));
+            let found: Vec<_> = series.slots.iter().map(|slot| (slot.span, slot.counts[Signal::Slow])).collect();
+            assert_eq!(series.width, width);
+            assert!(found == expected, "in slices of {slice_len}");
+        }
+    }
+}

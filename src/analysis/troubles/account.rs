@@ -113,7 +113,7 @@ impl Troubles {
         slice.log.sources.iter().flat_map(move |source| self.lines_of(source, slice))
     }
 
-    /// The same for one source.
+    /// Each line that a slice has of one source, with the index of its trouble.
     pub fn lines_of<'a>(&'a self, source: &'a Source, slice: Slice<'a>) -> impl Iterator<Item = (EventId, usize)> + 'a {
         let chunks = self.chunks.get(slice.log.rank(source.id)).map_or(&[][..], Vec::as_slice);
         let lines = &source.index.troubles.lines;

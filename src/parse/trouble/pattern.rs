@@ -28,8 +28,9 @@ impl Pattern {
         self.compiled.get_or_init(compile).as_ref()
     }
 
-    /// The rules for one message mostly differ in the cause that they end with, so that is looked for first.
+    /// The groups of the first match in a text.
     pub fn captures<'a>(&self, text: &'a [u8]) -> Option<Captures<'a>> {
+        // The rules for one message mostly differ in the cause that they end with, so that is looked for first.
         if let Some(endings) = self.endings.get_or_init(|| endings_of(&self.source))
             && !endings.is_match(text)
         {

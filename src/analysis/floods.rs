@@ -1,0 +1,101 @@
+//! Tells a flood from a stall. In a flood, one client's requests queue behind each other, and not for storage.
+
+use foldhash::{HashMap, HashSet};
+
+use crate::base::bitmap::Bitmap;
+use crate::base::names::Name;
+use crate::parse::split::TimeUse;
+use crate::time::Micros;
+use crate::track::request::Request;
+
+/// Storage accounts for less than this share of a flood's time.
+const FLOOD_STORAGE_SHARE: f64 = 0.1;
+/// One client sends at least this share of a flood's requests.
+const FLOOD_CLIENT_SHARE: f64 = 0.9;
+
+/// Where the time of a cluster's requests went.
+#[derive(Clone, Copy, Debug, Default)]
+struct ClusterTime {
+    requests: u32,
+    total: Micros,
+    storage: Micros,
+    longest_request: Micros,
+    longest_storage_wait: Micros,
+}
+
+impl ClusterTime {
+    #[inline]
+    fn add(&mut self, request: &Request) {
+        let storage = request.time(TimeUse::Storage);
+        self.requests += 1;
+        self.total += request.duration();
+        self.storage += storage;
+        self.longest_request = self.longest_request.max(request.duration());
+        self.longest_storage_wait = self.longest_storage_wait.max(storage);
+    }
+
+    /// Whether storage is seen to explain the wait. Reads seldom show their time in storage, so one write
+    /// that waited about as long as they did is enough.
+    fn points_at_storage(&self) -> bool {
+        self.storage.share_of(self.total) >= FLOOD_STORAGE_SHARE
+            || self.longest_storage_wait.share_of(self.longest_request) >= 0.5
+    }
+}
+
+/// Judges clusters of overlapping requests, which it knows by their indexes.
+#[derive(Default)]
+pub struct FloodDetector {
+    /// The cluster of the last request, and its time while it has requests still to come.
+    current_cluster: usize,
+    current: Option<ClusterTime>,
+    /// The other clusters that have requests still to come. Nearly always there is none.
+    interrupted: HashMap<usize, ClusterTime>,
+    /// How many requests each cluster has whose wait storage may not explain.
+    doubtful: HashMap<usize, u32>,
+}
+
+impl FloodDetector {
+    /// Adds one of the `size` requests of a cluster.
+    #[inline]
+    pub fn add(&mut self, cluster: usize, size: u32, request: &Request) {
+        if cluster != self.current_cluster {
+            if let Some(unfinished) = self.current {
+                self.interrupted.insert(self.current_cluster, unfinished);
+            }
+            self.current_cluster = cluster;
+            self.current = self.interrupted.remove(&cluster);
+        }
+        let time = self.current.get_or_insert_default();
+        time.add(request);
+        if time.requests == size {
+            if !time.points_at_storage() {
+                self.doubtful.insert(cluster, size);
+            }
+            self.current = None;
+        }
+    }
+
+    /// The clusters that are floods. `members` gives each request's cluster, and the index that `client_of` takes.
+    pub fn floods(
+        &self,
+        members: impl Iterator<Item = (usize, usize)>,
+        client_of: impl Fn(usize) -> Name,
+    ) -> HashSet<usize> {
+        let mut floods = HashSet::default();
+        let Some(&last_doubtful) = self.doubtful.keys().max() else { return floods };
+        let mut is_doubtful = Bitmap::empty(last_doubtful + 1);
+        self.doubtful.keys().for_each(|&cluster| is_doubtful.insert(cluster));
+        let mut sent: HashMap<(usize, Name), u32> = HashMap::default();
+        for (cluster, request) in members.filter(|&(cluster, _)| is_doubtful.contains(cluster)) {
+            if let Some(client) = client_of(request).known() {
+                *sent.entry((cluster, client)).or_default() += 1;
+            }
+        }
+        for ((cluster, _), count) in sent {
+            if f64::from(count) >= FLOOD_CLIENT_SHARE * f64::from(self.doubtful[&cluster]) {
+                floods.insert(cluster);
+            }
+        }
+        floods
+    }
+}
