@@ -150,6 +150,10 @@ impl<'a> Intake<'a> {
                 if outcome.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
             },
         );
+        if outcome.is_err() {
+            // Other threads have read on, so the unfinished line is from later in the log.
+            self.lines = LineBuffer::default();
+        }
         outcome
     }
 

@@ -108,3 +108,16 @@ fn a_subject_past_the_limit_is_not_said_to_be_missing_from_its_boot() {
     assert_eq!(changes(&boot("few.log", 0..10), &b), 2);
     assert_eq!(changes(&boot("many.log", 0..700), &b), 0);
 }
+
+#[test]
+fn what_is_kept_at_the_spool_limit_is_the_start_of_the_log_in_whole_lines() {
+    let folder = Folder::new();
+    let text: String =
+        (0..100_000).map(|tick| line('I', f64::from(tick) / 10.0, &format!("tick {tick} of many"))).collect();
+    let path = folder.write("api.log.gz", crate::support::rewrite::gzip(&text));
+    for threads in ["1", "2", "4"] {
+        let (status, kept, _) = run(&["events", "--max-spool", "2MiB", "--threads", threads, &path]);
+        assert_eq!(status, 2);
+        assert!(kept.len() > 1 << 20 && text.starts_with(&kept), "{threads}: {:?}", kept.lines().last());
+    }
+}
