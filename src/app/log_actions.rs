@@ -66,6 +66,7 @@ impl Browse {
             LogAction::Overview => self.focus_overview(shared),
             LogAction::HeatMap => self.open_heat_map(shared),
             LogAction::Wrap => shared.display.toggle_wrap(),
+            LogAction::Stick if self.projection.analysis.scope.is_left_behind() => self.catch_up(),
             LogAction::Stick => {
                 self.cursor = self.selected();
                 self.stick = if self.is_stuck() { Stick::No } else { Stick::Yes };

@@ -1,6 +1,6 @@
 //! The one window of time that the log screen follows, and what moves it.
 
-use super::browse::Browse;
+use super::browse::{Browse, Stick};
 use super::shared::WindowRule;
 use crate::base::bitmap::Direction;
 use crate::index::log::Log;
@@ -38,6 +38,13 @@ impl Browse {
         }
     }
 
+    /// Takes a window that a live log has left behind to the end, and lets it move on from there.
+    pub(super) fn catch_up(&mut self) {
+        self.has_chosen_window = true;
+        self.sliding_length = self.window.map(Interval::duration);
+        self.stick = Stick::Yes;
+    }
+
     /// Keeps a window that goes by the log's end up to date with a snapshot.
     pub(super) fn update_window(&mut self, log: &Log, rule: Option<&WindowRule>) {
         let span = self.boot.and_then(|boot| log.boots.get(boot)).map(|boot| boot.span).or(log.span());
@@ -46,6 +53,10 @@ impl Browse {
             (_, Some(length), Some(span)) => Some(Interval::new(span.with_end().end - length, span.with_end().end)),
             _ => return,
         };
+        // A boot that was chosen outside the starting window is shown whole.
+        if self.boot.is_some() {
+            wanted.take_if(|wanted| span.is_some_and(|span| !span.touches(*wanted)));
+        }
         // The event that the user is reading stays, so that the window grows meanwhile.
         let is_reading = !self.is_stuck() && self.cursor.is_some() && !self.projection.log().status.loading;
         if is_reading && let Some((wanted, shown)) = wanted.as_mut().zip(self.window) {

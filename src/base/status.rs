@@ -30,6 +30,8 @@ pub struct Status {
     pub waiting_for: Vec<String>,
     /// More events may come at any time.
     pub live: bool,
+    /// A stream that was live has ended.
+    pub has_closed: bool,
     /// The streams that have lost their connection and are trying again, each with the cause.
     pub reconnecting: Vec<InputNote>,
     /// Lines are, or may be, missing from a log.

@@ -317,6 +317,7 @@ impl Publisher {
 fn add_status(total: &mut Status, status: &Status) {
     total.loading |= status.loading;
     total.live |= status.live;
+    total.has_closed |= status.has_closed;
     total.has_gaps |= status.has_gaps;
     total.has_remote |= status.has_remote;
     total.cut_at.extend_from_slice(&status.cut_at);

@@ -67,6 +67,7 @@ fn event_count(sources: &[Source]) -> usize {
 fn complete(loader: &Loader, origin: &StreamOrigin, intake: Intake<'_>, mut status: Status) {
     let mut finished = intake.finish();
     status.loading = false;
+    status.has_closed = status.live;
     status.live = false;
     status.reconnecting.clear();
     status.skipped = finished.skipped;

@@ -37,6 +37,7 @@ pub fn draw(canvas: &mut Canvas<'_>, app: &App, area: Rect) {
     let progress = progress(status, theme);
     let first = match &app.screen {
         Screen::Log(browse) => {
+            let progress = if has_later_boot(browse) { text("b later boots", theme.warning) } else { progress };
             let right = window_label(canvas, browse, room).join(progress);
             let figures = summary(&browse.projection, room.saturating_sub(right.width() + 1), theme);
             // They are still those of the last window.
@@ -64,7 +65,7 @@ fn window_label(canvas: &Canvas<'_>, browse: &Browse, room: usize) -> StyledLine
     let log = browse.projection.log();
     let stretch = Ticks::on_screen(browse, canvas.shared.display).stretch(window, log);
     let label = if room >= 100 { "window " } else { "" };
-    let gap = if log.status.loading || log.status.live { "  " } else { "" };
+    let gap = if log.status.loading || log.status.live || log.status.has_closed { "  " } else { "" };
     text(label, canvas.theme.dim).add(format!("[{stretch}]{gap}"), canvas.theme.accent.bold())
 }
 
@@ -240,8 +241,16 @@ fn progress(status: &Status, theme: &Theme) -> StyledLine {
         Status { reconnecting, .. } if !reconnecting.is_empty() => text("○ reconnecting", theme.warning),
         Status { live: true, has_gaps: true, .. } => text("● live", theme.good).add(", gap", theme.warning),
         Status { live: true, .. } => text("● live", theme.good),
+        Status { has_closed: true, .. } => text("○ ended", theme.warning),
         _ => StyledLine::default(),
     }
+}
+
+/// Whether the screen is on one boot of a live log, and a later one has begun.
+fn has_later_boot(browse: &Browse) -> bool {
+    let scope = &browse.projection.analysis.scope;
+    let is_later = |shown: &Boot| scope.log.boots.iter().any(|boot| boot.span.start > shown.span.start);
+    scope.log.status.live && !scope.is_growing() && scope.only_boot().is_some_and(is_later)
 }
 
 /// Trouble with the input, or else the first finding, or else an all-clear once there is a result to rest it on.

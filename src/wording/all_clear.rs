@@ -39,7 +39,7 @@ pub fn no_findings(analysis: &Analysis) -> NoFindings {
             grouped(of_other_components)
         ))
     } else if analysis.scope.is_left_behind() {
-        qualified("No problem shows in this window, but the newest lines lie beyond it")
+        qualified("No problem shows in this window, but newer lines lie beyond it; F goes to them")
     } else if analysis.scope.window.is_some() {
         qualified("No problem shows in this window")
     } else if has_json_logging(log) {

@@ -214,7 +214,7 @@ fn a_window_is_silent_only_until_it_has_a_line() {
     });
     let mut said_after = |text: String| no_findings(&log.analysis_after(&text)).text;
     assert_holds(&said_after(running()), &["Nothing was logged in this window"]);
-    assert_holds(&said_after(line('I', 999.9, "routine")), &["No problem shows in this window, but the newest"]);
+    assert_holds(&said_after(line('I', 999.9, "routine")), &["No problem shows in this window, but newer"]);
 }
 
 #[test]

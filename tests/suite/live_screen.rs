@@ -78,7 +78,7 @@ fn a_window_that_is_zoomed_at_the_end_moves_on_with_the_log() {
 fn a_window_that_the_log_has_left_behind_says_so_until_it_is_moved_to_the_end() {
     let mut watching = Watching::since_two_minutes(&(boot(0.0) + &ticks(1..600)));
     watching.viewer.press("[");
-    assert_holds(&watching.append(&errors(600)), &["but the newest lines lie beyond it", "at window's end"]);
+    assert_holds(&watching.append(&errors(600)), &["but newer lines lie beyond it", "at window's end"]);
     watching.viewer.press("] ]");
     assert_holds(&watching.append(&ticks(610..630)), &["etcd's database is full", "at end"]);
     assert_eq!(watching.window_length(), 120.0);
@@ -148,4 +148,22 @@ fn a_narrow_header_keeps_its_problems_beside_a_dated_window() {
     let mut viewer = Viewer::new(&[log], (80, 24));
     let screen = viewer.press("G z z z z z z z");
     assert_holds(screen.lines().next().unwrap(), &["1 problem ", "[Apr 22 ", "● live"]);
+}
+
+#[test]
+fn one_key_takes_a_window_that_was_left_behind_to_the_end() {
+    let mut watching = Watching::since_two_minutes(&(boot(0.0) + &ticks(1..600)));
+    watching.viewer.press("[ [ F");
+    assert_holds(&watching.append(&errors(600)), &["etcd's database is full", "at end"]);
+    assert_eq!(watching.window_length(), 120.0);
+}
+
+#[test]
+fn a_boot_before_the_starting_window_is_shown_whole_and_not_as_live() {
+    let mut watching = Watching::since_two_minutes(&(boot(0.0) + &errors(50) + &boot(300.0) + &ticks(301..600)));
+    let screen = watching.viewer.press("b g Enter");
+    assert_holds(&screen, &["etcd's database is full", "b later boots"]);
+    assert!(!screen.contains("● live"), "{screen}");
+    assert_holds(&watching.viewer.press("b G Enter"), &["● live"]);
+    assert_eq!(watching.window_length(), 120.0);
 }
