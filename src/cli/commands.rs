@@ -24,6 +24,7 @@ use crate::load::Options;
 use crate::notes::folder::StateFolder;
 use crate::notes::notebook::Notebook;
 use crate::query::Query;
+use crate::query::requests::RequestSearcher;
 use crate::query::search::{NoProgress, Searcher, troubles_for};
 use crate::query::window::AskedWindow;
 use crate::report::conditions::{Condition, Regression};
@@ -194,7 +195,8 @@ fn report(
     let reported = match filter.filter(|filter| !filter.is_empty()) {
         Some(filter) => {
             let matches = matching(&analysis.scope, &filter)?;
-            Reported::filtered(&analysis, filter.written, matches)
+            let requests = RequestSearcher::default().run(&analysis.scope.log, &filter, &mut NoProgress)?;
+            Reported::filtered(&analysis, filter.written, matches, &requests.unwrap_or_default())
         }
         None => Reported::whole(&analysis),
     };

@@ -116,13 +116,13 @@ impl Condition {
                 })
             }
             Self::Slowest(limit) => {
-                over("slowest", selected.requests().map(|request| request.duration()).max()?, limit)
+                over("slowest", reported.requests().map(|index| analysis.request(index).duration()).max()?, limit)
             }
             Self::Stalled(limit) => match analysis.stalled_time() {
                 Some(stalled) => over("stalled", stalled, limit),
                 None => Some("stalled is unknown: the clock was set back".to_owned()),
             },
-            Self::SlowRequests(limit) => over("slow-requests", selected.rows.len(), limit),
+            Self::SlowRequests(limit) => over("slow-requests", reported.request_count(), limit),
             Self::WebhookFailures(limit) => over("webhook-failures", selected.webhooks.failure_count(), limit),
             Self::Problems(limit) => over("problems", analysis.problem_count(), limit),
             Self::Fatal(limit) => over(

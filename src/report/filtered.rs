@@ -3,14 +3,22 @@
 use std::sync::Arc;
 
 use crate::analysis::measures::Measures;
-use crate::analysis::{Analysis, Scope};
+use crate::analysis::{Analysis, Scope, traffic};
 use crate::base::bitmap::Bitmap;
 
 /// An analysis, and the part of it that a report lists.
 pub struct Reported<'a> {
     pub analysis: &'a Analysis,
-    /// The filter as it was typed, and the measures of its matches alone.
-    filtered: Option<(String, Measures)>,
+    filtered: Option<Filtered>,
+}
+
+struct Filtered {
+    /// The filter as it was typed.
+    written: String,
+    /// The measures of the matching events alone.
+    measures: Measures,
+    /// The indexes of the selected slow requests.
+    requests: Bitmap,
 }
 
 impl<'a> Reported<'a> {
@@ -18,25 +26,43 @@ impl<'a> Reported<'a> {
         Self { analysis, filtered: None }
     }
 
-    pub fn filtered(analysis: &'a Analysis, filter: String, matches: Bitmap) -> Self {
-        let scope = Scope { matches: Some(Arc::new(matches)), ..analysis.scope.clone() };
-        Self { analysis, filtered: Some((filter, Measures::of(scope))) }
+    /// `events` are the positions that match, and `requests` those of the counted records whose whole requests do.
+    pub fn filtered(analysis: &'a Analysis, written: String, events: Bitmap, requests: &Bitmap) -> Self {
+        let mut selected = Bitmap::empty(analysis.rows.len());
+        for index in (0..analysis.rows.len()).filter(|&index| is_selected(analysis, index, &events, requests)) {
+            selected.insert(index);
+        }
+        let measures = Measures::of(Scope { matches: Some(Arc::new(events)), ..analysis.scope.clone() });
+        Self { analysis, filtered: Some(Filtered { written, measures, requests: selected }) }
     }
 
     pub fn filter(&self) -> Option<&str> {
-        self.filtered.as_ref().map(|(filter, _)| filter.as_str())
+        self.filtered.as_ref().map(|filtered| filtered.written.as_str())
     }
 
-    /// Where the counts, troubles and webhook calls come from.
+    /// Where the counts of events, the troubles and the webhook calls come from.
     pub fn selected(&self) -> &Measures {
-        self.filtered.as_ref().map_or(&self.analysis.measures, |(_, matching)| matching)
+        self.filtered.as_ref().map_or(&self.analysis.measures, |filtered| &filtered.measures)
     }
 
     /// The selected slow requests, as indexes into `analysis`.
     pub fn requests(&self) -> impl Iterator<Item = usize> {
-        let is_selected = |&index: &usize| {
-            self.filtered.is_none() || self.selected().scope.covers(self.analysis.request(index).event)
-        };
+        let is_selected =
+            |&index: &usize| self.filtered.as_ref().is_none_or(|filtered| filtered.requests.contains(index));
         (0..self.analysis.rows.len()).filter(is_selected)
+    }
+
+    pub fn request_count(&self) -> usize {
+        self.filtered.as_ref().map_or(self.analysis.rows.len(), |filtered| filtered.requests.count())
+    }
+}
+
+/// A trace has no status or user, so a slow request goes by its HTTP line or audit event if it has one.
+fn is_selected(analysis: &Analysis, index: usize, events: &Bitmap, requests: &Bitmap) -> bool {
+    let log = analysis.log();
+    let mut records = analysis.records(analysis.rows[index] as usize).map(|record| log.position(record.event));
+    match records.find(|&position| traffic::of(log).counted.contains(position)) {
+        Some(counted) => requests.contains(counted),
+        None => events.contains(log.position(analysis.request(index).event)),
     }
 }

@@ -176,7 +176,7 @@ pub fn slowest_and_clients(
 fn requests(reported: &Reported<'_>, top: usize, document: &mut Document) {
     let analysis = reported.analysis;
     let log = analysis.log();
-    let total = reported.selected().rows.len();
+    let total = reported.request_count();
     document.heading(format!("Slow requests ({})", grouped(total)));
     if let Some(others) = traces_of_others(log) {
         document.paragraph(others);

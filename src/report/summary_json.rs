@@ -128,7 +128,7 @@ pub fn write(reported: &Reported<'_>, top: usize, out: &mut dyn Write) -> io::Re
         events: counts.events(),
         severities: severities(&counts),
         traces: counts.of(Kind::Trace),
-        slow_request_count: selected.rows.len(),
+        slow_request_count: reported.request_count(),
         stall_count: analysis.stalls.all.len(),
         stalled_s: analysis.stalled_time().map(Micros::as_seconds),
         webhook_failure_count: selected.webhooks.failure_count(),
