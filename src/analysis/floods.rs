@@ -1,17 +1,24 @@
 //! Tells a flood from a stall. In a flood, one client's requests queue behind each other, and not for storage.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use crate::base::bitmap::Bitmap;
 use crate::base::names::Name;
 use crate::parse::split::TimeUse;
-use crate::time::Micros;
+use crate::time::{Interval, Micros};
 use crate::track::request::Request;
 
+/// Every request spends a little time in storage. etcd itself calls a request slow from this on.
+const STORAGE_WAIT: Micros = Micros::millis(100);
 /// Storage accounts for less than this share of a flood's time.
 const FLOOD_STORAGE_SHARE: f64 = 0.1;
 /// One client sends at least this share of a flood's requests.
 const FLOOD_CLIENT_SHARE: f64 = 0.9;
+
+#[inline]
+pub fn shows_storage(request: &Request) -> bool {
+    request.time(TimeUse::Storage) >= STORAGE_WAIT
+}
 
 /// Where the time of a cluster's requests went.
 #[derive(Clone, Copy, Debug, Default)]
@@ -21,6 +28,9 @@ struct ClusterTime {
     storage: Micros,
     longest_request: Micros,
     longest_storage_wait: Micros,
+    /// From the first request to the last, and the same for those that show a wait for storage.
+    span: Option<Interval>,
+    storage_span: Option<Interval>,
 }
 
 impl ClusterTime {
@@ -32,13 +42,20 @@ impl ClusterTime {
         self.storage += storage;
         self.longest_request = self.longest_request.max(request.duration());
         self.longest_storage_wait = self.longest_storage_wait.max(storage);
+        let widen = |span: Option<Interval>| Some(span.map_or(request.span, |span| span.hull(request.span)));
+        self.span = widen(self.span);
+        if shows_storage(request) {
+            self.storage_span = widen(self.storage_span);
+        }
     }
 
     /// Whether storage is seen to explain the wait. Reads seldom show their time in storage, so one write
-    /// that waited about as long as they did is enough.
+    /// that waited about as long as they did is enough, unless they went on for long without such writes.
     fn points_at_storage(&self) -> bool {
-        self.storage.share_of(self.total) >= FLOOD_STORAGE_SHARE
-            || self.longest_storage_wait.share_of(self.longest_request) >= 0.5
+        let length = |span: Option<Interval>| span.unwrap_or_default().duration();
+        let has_long_wait = self.longest_storage_wait.share_of(self.longest_request) >= 0.5;
+        let lasts = length(self.storage_span).share_of(length(self.span)) >= 0.5;
+        self.storage.share_of(self.total) >= FLOOD_STORAGE_SHARE || (has_long_wait && lasts)
     }
 }
 
@@ -75,13 +92,13 @@ impl FloodDetector {
         }
     }
 
-    /// The clusters that are floods. `members` gives each request's cluster, and the index that `client_of` takes.
+    /// The floods, each with its client. `members` gives each request's cluster, and the index that `client_of` takes.
     pub fn floods(
         &self,
         members: impl Iterator<Item = (usize, usize)>,
         client_of: impl Fn(usize) -> Name,
-    ) -> HashSet<usize> {
-        let mut floods = HashSet::default();
+    ) -> HashMap<usize, Name> {
+        let mut floods = HashMap::default();
         let Some(&last_doubtful) = self.doubtful.keys().max() else { return floods };
         let mut is_doubtful = Bitmap::empty(last_doubtful + 1);
         self.doubtful.keys().for_each(|&cluster| is_doubtful.insert(cluster));
@@ -91,9 +108,9 @@ impl FloodDetector {
                 *sent.entry((cluster, client)).or_default() += 1;
             }
         }
-        for ((cluster, _), count) in sent {
+        for ((cluster, client), count) in sent {
             if f64::from(count) >= FLOOD_CLIENT_SHARE * f64::from(self.doubtful[&cluster]) {
-                floods.insert(cluster);
+                floods.insert(cluster, client);
             }
         }
         floods

@@ -2,10 +2,11 @@
 
 use std::cmp::Reverse;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
-use super::floods::FloodDetector;
+use super::floods::{FloodDetector, shows_storage};
 use crate::base::chunked::{Chunked, joined};
+use crate::base::names::Name;
 use crate::base::packed::Packed;
 use crate::index::log::Log;
 use crate::index::role::Role;
@@ -24,9 +25,6 @@ const NEAR_STALLS: usize = 16;
 const ETCD_DELAY: Micros = Micros::seconds(60);
 /// etcd's trouble counts as evidence if it comes this close to a stall.
 const ETCD_SLACK: Micros = Micros::millis(100);
-
-/// Every request spends a little time in storage. etcd itself calls a request slow from this on.
-const STORAGE_WAIT: Micros = Micros::millis(100);
 
 /// A stretch in which two or more slow requests overlapped, and one of them shows a wait for storage.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -100,10 +98,21 @@ impl Stall {
     }
 }
 
-/// Whether a request can be part of a stall. One that mostly waited for a webhook has another cause.
+/// Whether a request can be part of a stall. One that mostly waited for a webhook, or is seen to have been busy with
+/// other work, has another cause.
 #[inline]
 fn can_be_stalled(request: &Request) -> bool {
-    !request.is_mostly_webhook() && request.duration() > Micros::ZERO
+    let has_other_cause = request.is_mostly(TimeUse::Webhook) || request.is_mostly(TimeUse::Other);
+    !has_other_cause && request.duration() > Micros::ZERO
+}
+
+/// The stalls among some rows, with any floods, and the index of each row's stall or `NO_STALL`.
+fn stalls_and_floods(table: &Packed<Request>, rows: &[u32], detector: &mut FloodDetector) -> (Vec<Stall>, Vec<u32>) {
+    let mut clusters = cluster_requests(table, rows);
+    clusters.retain(|cluster| cluster.requests >= 2 && cluster.shows_storage);
+    clusters.shrink_to_fit();
+    let membership = assign_requests(&clusters, table, rows, detector);
+    (clusters, membership)
 }
 
 /// Merges the requests that overlap into clusters, which come in order of time.
@@ -112,7 +121,7 @@ fn cluster_requests(table: &Packed<Request>, rows: &[u32]) -> Vec<Stall> {
     for (index, &row) in rows.iter().enumerate() {
         let request = table.at(row as usize);
         if can_be_stalled(&request) {
-            let shows_storage = request.time(TimeUse::Storage) >= STORAGE_WAIT;
+            let shows_storage = shows_storage(&request);
             let cluster = Stall { span: request.span, requests: 1, first_request: index as u32, shows_storage };
             push_merging(&mut clusters, cluster);
         }
@@ -169,19 +178,50 @@ fn first_ending_after(stalls: &[Stall], time: Time, hint: usize) -> usize {
     stalls.partition_point(has_ended)
 }
 
-/// Takes the floods out of the clusters, and numbers the others anew.
-fn remove_floods(floods: &HashSet<usize>, clusters: &mut Vec<Stall>, membership: &mut [u32]) {
-    let mut new_indexes = vec![NO_STALL; clusters.len()];
-    let mut kept = 0;
-    for index in (0..clusters.len()).filter(|index| !floods.contains(index)) {
-        clusters[kept] = clusters[index];
-        new_indexes[index] = kept as u32;
-        kept += 1;
+/// Replaces each flood by the stalls within it, which are those of the requests that its client's queue does not explain.
+fn replace_floods(
+    floods: &HashMap<usize, Name>,
+    clusters: &mut Vec<Stall>,
+    membership: &mut [u32],
+    table: &Packed<Request>,
+    rows: &[u32],
+) {
+    let mut is_flood = vec![false; clusters.len()];
+    floods.keys().for_each(|&cluster| is_flood[cluster] = true);
+    let mut others = Vec::new();
+    for (index, cluster) in membership.iter_mut().enumerate() {
+        if *cluster != NO_STALL && is_flood[*cluster as usize] {
+            let request = table.at(rows[index] as usize);
+            if request.client != floods[&(*cluster as usize)] || request.is_mostly(TimeUse::Storage) {
+                others.push(index);
+            }
+            *cluster = NO_STALL;
+        }
     }
-    clusters.truncate(kept);
+    let other_rows: Vec<u32> = others.iter().map(|&index| rows[index]).collect();
+    let (inner, inner_membership) = stalls_and_floods(table, &other_rows, &mut FloodDetector::default());
+    for (&index, stall) in others.iter().zip(inner_membership).filter(|&(_, stall)| stall != NO_STALL) {
+        membership[index] = clusters.len() as u32 + stall;
+    }
+    let mut order: Vec<usize> = (0..clusters.len()).filter(|&cluster| !is_flood[cluster]).collect();
+    for stall in inner {
+        order.push(clusters.len());
+        clusters.push(Stall { first_request: others[stall.first_request as usize] as u32, ..stall });
+    }
+    order.sort_by_key(|&cluster| clusters[cluster].span);
+    keep_in_order(&order, clusters, membership);
+}
+
+/// Leaves only the clusters with these indexes, in this order, and numbers them anew.
+fn keep_in_order(order: &[usize], clusters: &mut Vec<Stall>, membership: &mut [u32]) {
+    let mut new_indexes = vec![NO_STALL; clusters.len()];
+    for (new_index, &cluster) in order.iter().enumerate() {
+        new_indexes[cluster] = new_index as u32;
+    }
     for cluster in membership.iter_mut().filter(|cluster| **cluster != NO_STALL) {
         *cluster = new_indexes[*cluster as usize];
     }
+    *clusters = order.iter().map(|&cluster| clusters[cluster]).collect();
 }
 
 /// The apiserver that served a request. An audit log does not say, so there it is the one that was up.
@@ -240,16 +280,13 @@ impl Stalls {
     /// Finds the stalls among the requests of an analysis, whose primary rows are `rows`.
     pub fn find(log: &Log, rows: &[u32]) -> Self {
         let table = &log.requests.rows;
-        let mut all = cluster_requests(table, rows);
-        all.retain(|cluster| cluster.requests >= 2 && cluster.shows_storage);
-        all.shrink_to_fit();
         let mut detector = FloodDetector::default();
-        let mut membership = assign_requests(&all, table, rows, &mut detector);
+        let (mut all, mut membership) = stalls_and_floods(table, rows, &mut detector);
         let held = membership.iter().enumerate().filter(|&(_, &cluster)| cluster != NO_STALL);
         let members = held.map(|(index, &cluster)| (cluster as usize, index));
         let floods = detector.floods(members, |index| table.at(rows[index] as usize).client);
         if !floods.is_empty() {
-            remove_floods(&floods, &mut all, &mut membership);
+            replace_floods(&floods, &mut all, &mut membership, table, rows);
         }
         let by_source = group_by_source(log, &all, &membership, table.select(rows));
         Self { all, membership, by_source, etcd: etcd_signs(log) }

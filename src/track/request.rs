@@ -67,9 +67,15 @@ impl Request {
         self.parent == NO_PARENT
     }
 
+    /// Whether over half of its duration went on one use.
+    #[inline]
+    pub fn is_mostly(&self, spent: TimeUse) -> bool {
+        self.time(spent).0 * 2 > self.duration().0
+    }
+
     #[inline]
     pub fn is_mostly_webhook(&self) -> bool {
-        self.time(TimeUse::Webhook).0 * 2 > self.duration().0
+        self.is_mostly(TimeUse::Webhook)
     }
 }
 

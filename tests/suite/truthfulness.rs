@@ -137,6 +137,52 @@ fn stalls_and_floods_are_told_apart_in_whatever_order_their_requests_come() {
 }
 
 #[test]
+fn a_stall_within_a_flood_has_its_own_length_and_requests() {
+    for flood_seconds in [2.0, 15.0] {
+        let flood = (0..600).map(|index| f64::from(index) / 2.0).map(|start| (start, start + flood_seconds, "flood"));
+        let held = (0..5).map(|index| (100.0 + f64::from(index) / 10.0, 106.0, "other"));
+        let mut requests: Vec<_> = flood.chain(held).collect();
+        requests.sort_by(|one, other| one.1.total_cmp(&other.1));
+        let wait = |client: &str| etcd_time(if client == "flood" { "1ms" } else { "5.5s" });
+        let log: String =
+            requests.iter().map(|&(start, end, client)| audit(start, end, client, wait(client))).collect();
+        let analysis = Analysis::of(Scope::whole(load(log)));
+        let [stall] = analysis.stalls.all[..] else { panic!("{:?}", analysis.stalls.all) };
+        assert_eq!((stall.span.duration().as_seconds(), stall.requests), (6.0, 5));
+        let clients =
+            analysis.stalls.requests_of(0).map(|index| analysis.log().name(analysis.sender(index)).to_string());
+        assert_eq!(clients.collect::<Vec<_>>(), ["other"; 5]);
+    }
+}
+
+#[test]
+fn a_request_that_was_writing_its_response_is_no_part_of_a_stall() {
+    let head = "\"List\" audit-id:a,url:/api/v1/pods,user-agent:a/1";
+    let writing = trace(2.0, 1000.0, head, &[step("Writing http response done", 3.0, 1000.0)]);
+    let waits = storage_wait(500.0, 506.0, "b") + &storage_wait(501.0, 506.0, "c");
+    let analysis = Analysis::of(Scope::whole(load(waits + &writing)));
+    assert_eq!(analysis.rows.len(), 3);
+    assert_eq!(analysis.stalls.total().as_seconds(), 6.0);
+}
+
+#[test]
+fn a_reports_filter_selects_a_slow_request_by_all_of_its_records() {
+    let folder = Folder::new();
+    let traces = boot("v1.28.1", 1.0) + &storage_wait(10.0, 15.0, "a") + &storage_wait(20.0, 22.0, "b");
+    let ended = |start, end, client: &str, code: u16| {
+        audit(start, end, client, json!({ "auditID": format!("{start}{client}"), "responseStatus": { "code": code } }))
+    };
+    let server = folder.write("api.log", traces);
+    let audited = folder.write("audit.log", ended(10.0, 15.0, "a", 500) + &ended(20.0, 22.0, "b", 200));
+    for (filter, count) in [("code:5xx", 1), ("!code:5xx", 1), ("code:404", 0), ("etcd3", 2)] {
+        let report = json("report", &["--filter", filter, &server, &audited]);
+        assert_eq!(report["slow_request_count"], count, "{filter}");
+    }
+    let status = |filter| run(&["report", "--filter", filter, "--fail-if", "slowest>3s", &server, &audited]).0;
+    assert_eq!([status("code:500"), status("code:200")], [1, 0]);
+}
+
+#[test]
 fn a_stall_names_the_servers_that_it_held_and_no_other() {
     let idle = from_process(&(boot("v1.28.1", 1.0) + &line('I', 20.0, "x")), 2);
     let first = boot("v1.28.1", 1.0) + &storage_wait(10.0, 15.0, "a");
