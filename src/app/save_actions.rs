@@ -8,6 +8,7 @@ use super::saving::{Draft, SaveRequest, Saving, WindowToSave};
 use super::screen::Screen;
 use super::shared::Effect;
 use super::state::App;
+use super::window::starting_window;
 use crate::analysis::Scope;
 use crate::analysis::troubles::{Cover, Troubles};
 use crate::base::io_error::cause;
@@ -54,12 +55,13 @@ impl App {
         let Some(saving) = &mut self.saving else { return };
         let Some(request) = saving.waiting.take_if(|request| !shared.logs[request.log].status.loading) else { return };
         let log = shared.logs[request.log].clone();
+        let boot = request.boot.filter(|boot| boot.index < boot.log.boots.len()).and_then(|boot| boot.index_in(&log));
+        let boot_span = boot.map(|index| log.boots[index].span);
         let window = match (request.window, &shared.window_rule) {
             (WindowToSave::Chosen(window), _) => Ok(window),
-            (WindowToSave::Initial, Some(rule)) => rule(&log),
+            (WindowToSave::Initial, Some(rule)) => rule(&log).map(|window| starting_window(window, boot_span)),
             (WindowToSave::Initial, None) => Ok(None),
         };
-        let boot = request.boot.filter(|boot| boot.index < boot.log.boots.len()).and_then(|boot| boot.index_in(&log));
         let name = saving.name.clone();
         let draft = saving.draft.clone();
         saving.caveat = caveat(&log.status);

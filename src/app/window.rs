@@ -47,16 +47,13 @@ impl Browse {
 
     /// Keeps a window that goes by the log's end up to date with a snapshot.
     pub(super) fn update_window(&mut self, log: &Log, rule: Option<&WindowRule>) {
-        let span = self.boot.and_then(|boot| log.boots.get(boot)).map(|boot| boot.span).or(log.span());
+        let boot = self.boot.and_then(|boot| log.boots.get(boot)).map(|boot| boot.span);
+        let span = boot.or(log.span());
         let mut wanted = match (rule, self.sliding_length, span) {
-            (Some(rule), ..) if !self.has_chosen_window => rule(log).unwrap_or_default(),
+            (Some(rule), ..) if !self.has_chosen_window => starting_window(rule(log).unwrap_or_default(), boot),
             (_, Some(length), Some(span)) => Some(Interval::new(span.with_end().end - length, span.with_end().end)),
             _ => return,
         };
-        // A boot that was chosen outside the starting window is shown whole.
-        if self.boot.is_some() {
-            wanted.take_if(|wanted| span.is_some_and(|span| !span.touches(*wanted)));
-        }
         // The event that the user is reading stays, so that the window grows meanwhile.
         let is_reading = !self.is_stuck() && self.cursor.is_some() && !self.projection.log().status.loading;
         if is_reading && let Some((wanted, shown)) = wanted.as_mut().zip(self.window) {
@@ -92,4 +89,9 @@ impl Browse {
             self.move_window(framed.and_then(|framed| framed.moved_to(time)));
         }
     }
+}
+
+/// The window that the viewer was started on, unless a boot was chosen whose time lies outside it.
+pub(super) fn starting_window(window: Option<Interval>, boot: Option<Interval>) -> Option<Interval> {
+    window.filter(|window| boot.is_none_or(|boot| boot.start < window.end && window.start <= boot.end))
 }

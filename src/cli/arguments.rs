@@ -221,7 +221,7 @@ pub enum Command {
         /// Exit 1 if problems>N, ready>5s, slowest>2s, stalled>3s, slow-requests>N, webhook-failures>N or fatal>N
         #[arg(long, value_name = "CONDITION")]
         fail_if: Vec<Condition>,
-        /// Count and list only the events that match
+        /// Count and list only the events and slow requests that match
         #[arg(long, value_name = "QUERY", allow_hyphen_values = true)]
         filter: Option<Query>,
         #[command(flatten)]

@@ -90,6 +90,11 @@ impl Router {
         }
     }
 
+    /// Forgets the lines that wait for their last part.
+    pub fn drop_split_lines(&mut self) {
+        self.split_lines = EnumMap::default();
+    }
+
     /// Sends the lines whose last part never came.
     pub fn finish(&mut self, form: &Form, sink: &mut Sink<'_>) {
         for stream in [StdStream::Stderr, StdStream::Stdout] {

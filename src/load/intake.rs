@@ -151,7 +151,8 @@ impl<'a> Intake<'a> {
             },
         );
         if outcome.is_err() {
-            // Other threads have read on, so the unfinished line is from later in the log.
+            // Other threads have read on, so the unfinished lines are from later in the log.
+            self.router.drop_split_lines();
             self.lines = LineBuffer::default();
         }
         outcome

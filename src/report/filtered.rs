@@ -26,10 +26,10 @@ impl<'a> Reported<'a> {
         Self { analysis, filtered: None }
     }
 
-    /// `events` are the positions that match, and `requests` those of the counted records whose whole requests do.
-    pub fn filtered(analysis: &'a Analysis, written: String, events: Bitmap, requests: &Bitmap) -> Self {
+    /// `events` are the positions that match, and `counted` those of the counted records whose whole requests do.
+    pub fn filtered(analysis: &'a Analysis, written: String, events: Bitmap, counted: &Bitmap) -> Self {
         let mut selected = Bitmap::empty(analysis.rows.len());
-        for index in (0..analysis.rows.len()).filter(|&index| is_selected(analysis, index, &events, requests)) {
+        for index in (0..analysis.rows.len()).filter(|&index| is_selected(analysis, index, &events, counted)) {
             selected.insert(index);
         }
         let measures = Measures::of(Scope { matches: Some(Arc::new(events)), ..analysis.scope.clone() });
@@ -58,11 +58,11 @@ impl<'a> Reported<'a> {
 }
 
 /// A trace has no status or user, so a slow request goes by its HTTP line or audit event if it has one.
-fn is_selected(analysis: &Analysis, index: usize, events: &Bitmap, requests: &Bitmap) -> bool {
+fn is_selected(analysis: &Analysis, index: usize, events: &Bitmap, counted: &Bitmap) -> bool {
     let log = analysis.log();
     let mut records = analysis.records(analysis.rows[index] as usize).map(|record| log.position(record.event));
     match records.find(|&position| traffic::of(log).counted.contains(position)) {
-        Some(counted) => requests.contains(counted),
+        Some(position) => counted.contains(position),
         None => events.contains(log.position(analysis.request(index).event)),
     }
 }

@@ -34,10 +34,10 @@ pub fn draw(canvas: &mut Canvas<'_>, app: &App, area: Rect) {
     let theme = canvas.theme;
     let room = width(area).saturating_sub(1);
     let status = status(app);
-    let progress = progress(status, theme);
+    let is_on_past_boot = matches!(&app.screen, Screen::Log(browse) if has_later_boot(browse));
+    let progress = progress(status, is_on_past_boot, theme);
     let first = match &app.screen {
         Screen::Log(browse) => {
-            let progress = if has_later_boot(browse) { text("b later boots", theme.warning) } else { progress };
             let right = window_label(canvas, browse, room).join(progress);
             let figures = summary(&browse.projection, room.saturating_sub(right.width() + 1), theme);
             // They are still those of the last window.
@@ -222,7 +222,7 @@ fn side_summary(comparison: &Comparison, side: Side, room: usize, theme: &Theme)
     line.fitted(room)
 }
 
-fn progress(status: &Status, theme: &Theme) -> StyledLine {
+fn progress(status: &Status, is_on_past_boot: bool, theme: &Theme) -> StyledLine {
     match status {
         Status { waiting_for, .. } if let Some(first) = waiting_for.first() => {
             let name = first.rsplit('/').next().unwrap_or(first);
@@ -239,9 +239,12 @@ fn progress(status: &Status, theme: &Theme) -> StyledLine {
             text(format!("loading {:░<8} {:.0}%", bar("█", done, 8), done * 100.0), theme.accent)
         }
         Status { reconnecting, .. } if !reconnecting.is_empty() => text("○ reconnecting", theme.warning),
-        Status { live: true, has_gaps: true, .. } => text("● live", theme.good).add(", gap", theme.warning),
-        Status { live: true, .. } => text("● live", theme.good),
-        Status { has_closed: true, .. } => text("○ ended", theme.warning),
+        Status { live: true, has_gaps, .. } => {
+            let state =
+                if is_on_past_boot { text("b later boots", theme.warning) } else { text("● live", theme.good) };
+            state.add(if *has_gaps { ", gap" } else { "" }, theme.warning)
+        }
+        Status { has_closed: true, .. } => text("○ ended", theme.accent),
         _ => StyledLine::default(),
     }
 }
@@ -296,8 +299,8 @@ fn headline(app: &App, status: &Status, room: usize, theme: &Theme) -> StyledLin
 
 fn input_trouble(status: &Status, has_problem: bool, room: usize, theme: &Theme) -> Option<StyledLine> {
     // A live log has its gap for good, so once that is marked beside `live` a problem may take the line.
-    let is_line_wanted = has_problem && status.live && !status.loading && status.reconnecting.is_empty();
-    let gives_way = |notice: &InputNote| is_line_wanted && status.gap_notices.contains(notice);
+    let problem_outranks_gaps = has_problem && status.live && !status.loading && status.reconnecting.is_empty();
+    let gives_way = |notice: &InputNote| problem_outranks_gaps && status.gap_notices.contains(notice);
     let (note, style) = match status.problems.first().or(status.misreadings.first()) {
         Some(problem) => (problem, theme.error),
         None => (status.notices.iter().find(|notice| !gives_way(notice))?, theme.warning),

@@ -164,6 +164,8 @@ fn a_boot_before_the_starting_window_is_shown_whole_and_not_as_live() {
     let screen = watching.viewer.press("b g Enter");
     assert_holds(&screen, &["etcd's database is full", "b later boots"]);
     assert!(!screen.contains("● live"), "{screen}");
+    let folder = Folder::new();
+    assert_holds(&watching.viewer.press(&format!("Ctrl-s {} Enter", folder.path("out"))), &["Saved 13 events"]);
     assert_holds(&watching.viewer.press("b G Enter"), &["● live"]);
     assert_eq!(watching.window_length(), 120.0);
 }
