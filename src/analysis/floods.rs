@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use crate::base::bitmap::Bitmap;
 use crate::base::names::Name;
 use crate::parse::split::TimeUse;
-use crate::time::{Interval, Micros};
+use crate::time::{Interval, Micros, Time};
 use crate::track::request::Request;
 
 /// Every request spends a little time in storage. etcd itself calls a request slow from this on.
@@ -28,9 +28,11 @@ struct ClusterTime {
     storage: Micros,
     longest_request: Micros,
     longest_storage_wait: Micros,
-    /// From the first request to the last, and the same for those that show a wait for storage.
+    /// From the first request to the last.
     span: Option<Interval>,
-    storage_span: Option<Interval>,
+    /// How much of that the requests cover which show a wait for storage, and when the last of them ended.
+    covered_by_storage: Micros,
+    covered_until: Option<Time>,
 }
 
 impl ClusterTime {
@@ -42,19 +44,21 @@ impl ClusterTime {
         self.storage += storage;
         self.longest_request = self.longest_request.max(request.duration());
         self.longest_storage_wait = self.longest_storage_wait.max(storage);
-        let widen = |span: Option<Interval>| Some(span.map_or(request.span, |span| span.hull(request.span)));
-        self.span = widen(self.span);
+        self.span = Some(self.span.map_or(request.span, |span| span.hull(request.span)));
         if shows_storage(request) {
-            self.storage_span = widen(self.storage_span);
+            // Requests come as they end, so only what follows the last end is new.
+            let start = self.covered_until.map_or(request.span.start, |until| until.max(request.span.start));
+            let newly_covered = Interval::new(start, request.span.end);
+            self.covered_by_storage += newly_covered.duration();
+            self.covered_until = Some(newly_covered.end);
         }
     }
 
     /// Whether storage is seen to explain the wait. Reads seldom show their time in storage, so one write
     /// that waited about as long as they did is enough, unless they went on for long without such writes.
     fn points_at_storage(&self) -> bool {
-        let length = |span: Option<Interval>| span.unwrap_or_default().duration();
         let has_long_wait = self.longest_storage_wait.share_of(self.longest_request) >= 0.5;
-        let lasts = length(self.storage_span).share_of(length(self.span)) >= 0.5;
+        let lasts = self.covered_by_storage.share_of(self.span.unwrap_or_default().duration()) >= 0.5;
         self.storage.share_of(self.total) >= FLOOD_STORAGE_SHARE || (has_long_wait && lasts)
     }
 }

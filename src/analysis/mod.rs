@@ -2,6 +2,7 @@
 
 pub mod analyst;
 pub mod boot_changes;
+pub mod clusters;
 pub mod contrast;
 pub mod cost;
 pub mod coverage;

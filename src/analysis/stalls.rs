@@ -1,42 +1,24 @@
-//! Stretches of overlapping slow requests that show time in storage.
+//! The stalls of an analysis, with the requests and sources that they held.
 
 use std::cmp::Reverse;
 
 use foldhash::HashMap;
 
-use super::floods::{FloodDetector, shows_storage};
+pub use super::clusters::Stall;
+use super::clusters::{NO_STALL, first_ending_after, stalls_among};
 use crate::base::chunked::{Chunked, joined};
-use crate::base::names::Name;
-use crate::base::packed::Packed;
 use crate::index::log::Log;
 use crate::index::role::Role;
-use crate::parse::split::TimeUse;
 use crate::store::id::{EventId, SourceId};
 use crate::time::{Interval, Micros, Time};
 use crate::track::boot::Boot;
 use crate::track::etcd::EtcdSign;
 use crate::track::request::Request;
 
-/// The entry in `membership` of a request that no stall held.
-const NO_STALL: u32 = u32::MAX;
-/// Going through this many stalls is quicker than searching among all.
-const NEAR_STALLS: usize = 16;
 /// etcd reports trouble at most this long after a stall has ended.
 const ETCD_DELAY: Micros = Micros::seconds(60);
 /// etcd's trouble counts as evidence if it comes this close to a stall.
 const ETCD_SLACK: Micros = Micros::millis(100);
-
-/// A stretch in which two or more slow requests overlapped, and one of them shows a wait for storage.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Stall {
-    pub span: Interval,
-    /// How many requests it held.
-    pub requests: u32,
-    /// The first of them to be logged, as an index of the analysis.
-    pub first_request: u32,
-    /// Whether any of them shows a wait for storage. Only a candidate for a stall can lack that.
-    shows_storage: bool,
-}
 
 /// The stalls of an analysis, and the requests and sources that they held.
 #[derive(Debug, Default)]
@@ -81,147 +63,6 @@ impl StalledTime {
             None => Micros::ZERO,
         }
     }
-}
-
-impl Stall {
-    fn overlaps(&self, other: &Self) -> bool {
-        self.span.start < other.span.end && other.span.start < self.span.end
-    }
-
-    fn merged(self, other: Self) -> Self {
-        Self {
-            span: self.span.hull(other.span),
-            requests: self.requests + other.requests,
-            first_request: self.first_request.min(other.first_request),
-            shows_storage: self.shows_storage || other.shows_storage,
-        }
-    }
-}
-
-/// Whether a request can be part of a stall. One that mostly waited for a webhook, or is seen to have been busy with
-/// other work, has another cause.
-#[inline]
-fn can_be_stalled(request: &Request) -> bool {
-    let has_other_cause = request.is_mostly(TimeUse::Webhook) || request.is_mostly(TimeUse::Other);
-    !has_other_cause && request.duration() > Micros::ZERO
-}
-
-/// The stalls among some rows, with any floods, and the index of each row's stall or `NO_STALL`.
-fn stalls_and_floods(table: &Packed<Request>, rows: &[u32], detector: &mut FloodDetector) -> (Vec<Stall>, Vec<u32>) {
-    let mut clusters = cluster_requests(table, rows);
-    clusters.retain(|cluster| cluster.requests >= 2 && cluster.shows_storage);
-    clusters.shrink_to_fit();
-    let membership = assign_requests(&clusters, table, rows, detector);
-    (clusters, membership)
-}
-
-/// Merges the requests that overlap into clusters, which come in order of time.
-fn cluster_requests(table: &Packed<Request>, rows: &[u32]) -> Vec<Stall> {
-    let mut clusters = Vec::new();
-    for (index, &row) in rows.iter().enumerate() {
-        let request = table.at(row as usize);
-        if can_be_stalled(&request) {
-            let shows_storage = shows_storage(&request);
-            let cluster = Stall { span: request.span, requests: 1, first_request: index as u32, shows_storage };
-            push_merging(&mut clusters, cluster);
-        }
-    }
-    // Requests are logged as they end, so that one pass nearly always merges them all.
-    if clusters.is_sorted_by(|earlier, later| earlier.span.end <= later.span.start) {
-        return clusters;
-    }
-    clusters.sort_unstable_by_key(|cluster| cluster.span);
-    let mut merged = Vec::new();
-    for cluster in clusters {
-        push_merging(&mut merged, cluster);
-    }
-    merged
-}
-
-/// Pushes a cluster on a stack, merged with those on top that it overlaps.
-#[inline]
-fn push_merging(clusters: &mut Vec<Stall>, mut cluster: Stall) {
-    while let Some(earlier) = clusters.pop_if(|earlier| earlier.overlaps(&cluster)) {
-        cluster = cluster.merged(earlier);
-    }
-    clusters.push(cluster);
-}
-
-/// The index of each request's stall, or `NO_STALL`. The detector sees every request that has one.
-fn assign_requests(stalls: &[Stall], table: &Packed<Request>, rows: &[u32], detector: &mut FloodDetector) -> Vec<u32> {
-    let mut membership = Vec::with_capacity(rows.len());
-    let mut index = 0;
-    for &row in rows {
-        let request = table.at(row as usize);
-        index = first_ending_after(stalls, request.span.start, index);
-        let overlaps = stalls.get(index).is_some_and(|stall| stall.span.start < request.span.end);
-        if overlaps && can_be_stalled(&request) {
-            membership.push(index as u32);
-            detector.add(index, stalls[index].requests, &request);
-        } else {
-            membership.push(NO_STALL);
-        }
-    }
-    membership
-}
-
-/// The index of the first stall that ends after `time`. Times come nearly in order, so the stalls from the last
-/// answer on, `hint`, are tried before a search.
-#[inline]
-fn first_ending_after(stalls: &[Stall], time: Time, hint: usize) -> usize {
-    let has_ended = |stall: &Stall| stall.span.end <= time;
-    if stalls[..hint].last().is_none_or(has_ended)
-        && let Some(ended) = stalls[hint..].iter().take(NEAR_STALLS).position(|stall| !has_ended(stall))
-    {
-        return hint + ended;
-    }
-    stalls.partition_point(has_ended)
-}
-
-/// Replaces each flood by the stalls within it, which are those of the requests that its client's queue does not explain.
-fn replace_floods(
-    floods: &HashMap<usize, Name>,
-    clusters: &mut Vec<Stall>,
-    membership: &mut [u32],
-    table: &Packed<Request>,
-    rows: &[u32],
-) {
-    let mut is_flood = vec![false; clusters.len()];
-    floods.keys().for_each(|&cluster| is_flood[cluster] = true);
-    let mut others = Vec::new();
-    for (index, cluster) in membership.iter_mut().enumerate() {
-        if *cluster != NO_STALL && is_flood[*cluster as usize] {
-            let request = table.at(rows[index] as usize);
-            if request.client != floods[&(*cluster as usize)] || request.is_mostly(TimeUse::Storage) {
-                others.push(index);
-            }
-            *cluster = NO_STALL;
-        }
-    }
-    let other_rows: Vec<u32> = others.iter().map(|&index| rows[index]).collect();
-    let (inner, inner_membership) = stalls_and_floods(table, &other_rows, &mut FloodDetector::default());
-    for (&index, stall) in others.iter().zip(inner_membership).filter(|&(_, stall)| stall != NO_STALL) {
-        membership[index] = clusters.len() as u32 + stall;
-    }
-    let mut order: Vec<usize> = (0..clusters.len()).filter(|&cluster| !is_flood[cluster]).collect();
-    for stall in inner {
-        order.push(clusters.len());
-        clusters.push(Stall { first_request: others[stall.first_request as usize] as u32, ..stall });
-    }
-    order.sort_by_key(|&cluster| clusters[cluster].span);
-    keep_in_order(&order, clusters, membership);
-}
-
-/// Leaves only the clusters with these indexes, in this order, and numbers them anew.
-fn keep_in_order(order: &[usize], clusters: &mut Vec<Stall>, membership: &mut [u32]) {
-    let mut new_indexes = vec![NO_STALL; clusters.len()];
-    for (new_index, &cluster) in order.iter().enumerate() {
-        new_indexes[cluster] = new_index as u32;
-    }
-    for cluster in membership.iter_mut().filter(|cluster| **cluster != NO_STALL) {
-        *cluster = new_indexes[*cluster as usize];
-    }
-    *clusters = order.iter().map(|&cluster| clusters[cluster]).collect();
 }
 
 /// The apiserver that served a request. An audit log does not say, so there it is the one that was up.
@@ -280,14 +121,7 @@ impl Stalls {
     /// Finds the stalls among the requests of an analysis, whose primary rows are `rows`.
     pub fn find(log: &Log, rows: &[u32]) -> Self {
         let table = &log.requests.rows;
-        let mut detector = FloodDetector::default();
-        let (mut all, mut membership) = stalls_and_floods(table, rows, &mut detector);
-        let held = membership.iter().enumerate().filter(|&(_, &cluster)| cluster != NO_STALL);
-        let members = held.map(|(index, &cluster)| (cluster as usize, index));
-        let floods = detector.floods(members, |index| table.at(rows[index] as usize).client);
-        if !floods.is_empty() {
-            replace_floods(&floods, &mut all, &mut membership, table, rows);
-        }
+        let (all, membership) = stalls_among(table, rows);
         let by_source = group_by_source(log, &all, &membership, table.select(rows));
         Self { all, membership, by_source, etcd: etcd_signs(log) }
     }

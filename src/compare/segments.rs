@@ -9,6 +9,7 @@ use super::increasing;
 use super::pick::LoggedBoot;
 use super::side::Side;
 use crate::analysis::Analysis;
+use crate::parse::split::TimeUse;
 use crate::time::{Interval, Micros};
 use crate::track::boot::{MilestoneId, PhaseName};
 use crate::track::moment::Moment;
@@ -143,7 +144,9 @@ fn shared_milestones(boots: &[LoggedBoot; 2]) -> Vec<SharedMilestone> {
 
 /// The times at which some request was waiting mostly on a webhook, merged and in order.
 fn webhook_waits(analysis: &Analysis) -> Vec<Interval> {
-    Interval::merged(analysis.requests().filter(|request| request.is_mostly_webhook()).map(|request| request.span))
+    Interval::merged(
+        analysis.requests().filter(|request| request.is_mostly(TimeUse::Webhook)).map(|request| request.span),
+    )
 }
 
 fn time_within(waits: &[Interval], span: Interval) -> Micros {

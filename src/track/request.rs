@@ -72,11 +72,6 @@ impl Request {
     pub fn is_mostly(&self, spent: TimeUse) -> bool {
         self.time(spent).0 * 2 > self.duration().0
     }
-
-    #[inline]
-    pub fn is_mostly_webhook(&self) -> bool {
-        self.is_mostly(TimeUse::Webhook)
-    }
 }
 
 /// The primary row of the request that `row` belongs to.

@@ -136,23 +136,41 @@ fn stalls_and_floods_are_told_apart_in_whatever_order_their_requests_come() {
     }
 }
 
+/// Each stall's length and number of requests. A request is its start, end, client and wait for etcd.
+fn stalls_of(requests: impl Iterator<Item = (f64, f64, &'static str, &'static str)>) -> Vec<(f64, u32)> {
+    let mut requests: Vec<_> = requests.collect();
+    requests.sort_by(|one, other| one.1.total_cmp(&other.1));
+    let events = requests.iter().map(|&(start, end, client, wait)| audit(start, end, client, etcd_time(wait)));
+    let analysis = Analysis::of(Scope::whole(load(events.collect::<String>())));
+    for (index, stall) in analysis.stalls.all.iter().enumerate() {
+        assert_eq!(analysis.stalls.requests_of(index).count(), stall.requests as usize);
+    }
+    analysis.stalls.all.iter().map(|stall| (stall.span.duration().as_seconds(), stall.requests)).collect()
+}
+
 #[test]
 fn a_stall_within_a_flood_has_its_own_length_and_requests() {
-    for flood_seconds in [2.0, 15.0] {
-        let flood = (0..600).map(|index| f64::from(index) / 2.0).map(|start| (start, start + flood_seconds, "flood"));
-        let held = (0..5).map(|index| (100.0 + f64::from(index) / 10.0, 106.0, "other"));
-        let mut requests: Vec<_> = flood.chain(held).collect();
-        requests.sort_by(|one, other| one.1.total_cmp(&other.1));
-        let wait = |client: &str| etcd_time(if client == "flood" { "1ms" } else { "5.5s" });
-        let log: String =
-            requests.iter().map(|&(start, end, client)| audit(start, end, client, wait(client))).collect();
-        let analysis = Analysis::of(Scope::whole(load(log)));
-        let [stall] = analysis.stalls.all[..] else { panic!("{:?}", analysis.stalls.all) };
-        assert_eq!((stall.span.duration().as_seconds(), stall.requests), (6.0, 5));
-        let clients =
-            analysis.stalls.requests_of(0).map(|index| analysis.log().name(analysis.sender(index)).to_string());
-        assert_eq!(clients.collect::<Vec<_>>(), ["other"; 5]);
-    }
+    let flood = |seconds: f64| {
+        (0..600).map(|index| f64::from(index) / 2.0).map(move |start| (start, start + seconds, "flood", "1ms"))
+    };
+    let held = |start: f64, count: u32| {
+        (0..count).map(move |index| (start + f64::from(index) / 10.0, start + 6.0, "other", "5.5s"))
+    };
+    assert_eq!(stalls_of(flood(15.0).chain(held(100.0, 5))), [(6.0, 5)]);
+    // Nine of the flood's requests lie within each wait.
+    assert_eq!(stalls_of(flood(2.0).chain(held(100.0, 5)).chain(held(280.0, 1))), [(6.0, 14), (6.0, 10)]);
+    let wait_of = |index: u32| if index == 3 { "150ms" } else { "1ms" };
+    let second_flood = (0..30).map(|index| (f64::from(index * 10), f64::from(index * 10 + 15), "b", wait_of(index)));
+    assert_eq!(stalls_of(flood(15.0).chain(second_flood)), []);
+}
+
+#[test]
+fn requests_that_queued_during_a_stall_are_part_of_it() {
+    let waits = json!({ "annotations": {
+        "apiserver.latency.k8s.io/etcd": "4s", "apiserver.latency.k8s.io/apf-queue-wait": "5.5s",
+    } });
+    let log = audit(0.0, 10.0, "a", waits.clone()) + &audit(0.1, 10.0, "b", waits);
+    assert_eq!(report(log)["stall_count"], 1);
 }
 
 #[test]

@@ -131,7 +131,7 @@ fn is_unexplained(measures: &Measures, index: usize) -> bool {
     let request = measures.request(index);
     // An audit event may record a failed call without saying how long it took.
     let met_failing_webhook = request.origin == Origin::Audit && measures.log().event(request.event).reports_webhook();
-    !request.is_mostly_webhook() && !met_failing_webhook
+    !request.is_mostly(TimeUse::Webhook) && !met_failing_webhook
 }
 
 fn overlaps_another_client(measures: &Measures, index: usize) -> bool {
