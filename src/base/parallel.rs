@@ -8,6 +8,8 @@ use std::thread;
 
 /// A thread whose turn to commit has not come works on, until this many of its results wait.
 const MOST_WAITING: usize = 2;
+/// A thread looks this often for its turn before it sleeps. Waking it can take longer than searching a block does.
+const LOOKS_BEFORE_SLEEP: usize = 200;
 
 /// Locks a mutex. A panic on any thread ends the command, so poisoning carries no information.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -40,6 +42,17 @@ pub fn on_panic(work: impl FnOnce(), release: impl FnOnce()) {
     }
 }
 
+/// What `attempt` gives, if it soon gives anything.
+fn soon<T>(attempt: impl Fn() -> Option<T>) -> Option<T> {
+    for _ in 0..LOOKS_BEFORE_SLEEP {
+        if let Some(result) = attempt() {
+            return Some(result);
+        }
+        thread::yield_now();
+    }
+    None
+}
+
 /// Numbers each fetch, which fixes its turn to commit.
 struct Tickets<F> {
     fetch: F,
@@ -68,7 +81,7 @@ pub fn ordered<W>(
     let turns = Mutex::new(Turns { commit, next: 0, stopped: false });
     let turn_ended = Condvar::new();
     let take_ticket = |state: &mut W| {
-        let mut tickets = lock(&tickets);
+        let mut tickets = soon(|| tickets.try_lock().ok()).unwrap_or_else(|| lock(&tickets));
         let ticket = tickets.next.take()?;
         if !(tickets.fetch)(state) {
             return None;
@@ -76,11 +89,13 @@ pub fn ordered<W>(
         tickets.next = Some(ticket + 1);
         Some(ticket)
     };
-    let is_due = |ticket: u64| turns.try_lock().is_ok_and(|turn| turn.next == ticket || turn.stopped);
+    let turn_if_due = |ticket: u64| turns.try_lock().ok().filter(|turn| turn.next == ticket || turn.stopped);
+    let sleep_until_due = |ticket: u64| {
+        let turn = turn_ended.wait_while(lock(&turns), |turn| turn.next != ticket && !turn.stopped);
+        turn.unwrap_or_else(PoisonError::into_inner)
+    };
     let commit_in_turn = |ticket: u64, state: &mut W| {
-        let mut turn = turn_ended
-            .wait_while(lock(&turns), |turn| turn.next != ticket && !turn.stopped)
-            .unwrap_or_else(PoisonError::into_inner);
+        let mut turn = soon(|| turn_if_due(ticket)).unwrap_or_else(|| sleep_until_due(ticket));
         if !turn.stopped {
             turn.stopped = (turn.commit)(state).is_break();
         }
@@ -102,7 +117,7 @@ pub fn ordered<W>(
                 None => has_more = false,
             }
             while let Some(&(ticket, _)) = waiting.front()
-                && (!has_more || waiting.len() == MOST_WAITING || is_due(ticket))
+                && (!has_more || waiting.len() == MOST_WAITING || turn_if_due(ticket).is_some())
                 && let Some((_, mut state)) = waiting.pop_front()
             {
                 if commit_in_turn(ticket, &mut state).is_break() {
