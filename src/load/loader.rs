@@ -51,7 +51,7 @@ impl Default for Options {
             trouble_rules: TroubleRules::built_in(),
             max_spool: limits::SPOOL_BYTES,
             threads: parallel::cores(),
-            block_bytes: 256 << 10,
+            block_bytes: 384 << 10,
             shows_unfinished_lines: true,
             keeps_live_events: false,
         }

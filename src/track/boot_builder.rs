@@ -110,7 +110,9 @@ impl BootBuilder {
     /// Keeps the first match of each rule, until the process begins to stop.
     #[inline]
     pub fn add_milestone(&mut self, rule_match: MilestoneMatch, moment: Moment) {
-        if self.stop.is_none() && self.matched_rules.insert(rule_match.id) {
+        // Nearly every match is a repeat, which a look-up tells sooner than an insertion.
+        if self.stop.is_none() && !self.matched_rules.contains(&rule_match.id) {
+            self.matched_rules.insert(rule_match.id);
             self.rule_matches.push((rule_match, moment));
         }
     }

@@ -2,10 +2,9 @@
 
 use std::collections::VecDeque;
 
-use foldhash::HashMap;
-
 use super::moment::Moment;
-use super::request::{NO_PARENT, Request, Wait, join, root, same_request};
+use super::recent_ids::RecentIds;
+use super::request::{NO_PARENT, RECORD_SLACK, Request, Wait, join, root, same_request};
 use crate::base::chunked::Chunked;
 use crate::base::names::Name;
 use crate::base::packed::Packed;
@@ -16,8 +15,6 @@ use crate::parse::trace::ROUNDING;
 use crate::store::id::{EventId, SourceId};
 use crate::time::{Interval, Micros};
 
-/// A join by audit id looks back over at least this many ids.
-const RECENT_IDS: usize = 4096;
 /// At most this many traces wait for their handler.
 const PENDING_TRACES: usize = 256;
 /// A join without an audit id looks back over this many rows.
@@ -47,10 +44,7 @@ pub struct Joiner {
     pub rows: Packed<Request>,
     /// The traced webhook calls, in log order.
     pub waits: Chunked<Wait>,
-    /// The latest row of each recent audit id, by its hash.
-    newer_ids: HashMap<u64, u32>,
-    /// What `newer_ids` held when it was last full.
-    older_ids: HashMap<u64, u32>,
+    ids: RecentIds,
     /// The traces that wait for their handler, oldest first.
     pending: VecDeque<PendingTrace>,
     /// The span of the newest record, before any join widened it.
@@ -129,14 +123,8 @@ impl Joiner {
     #[inline]
     fn match_by_id(&mut self, row: usize) -> Option<usize> {
         let request = self.rows.at(row);
-        if self.newer_ids.len() == RECENT_IDS {
-            std::mem::swap(&mut self.newer_ids, &mut self.older_ids);
-            self.newer_ids.clear();
-        }
-        let earlier = match self.newer_ids.insert(request.audit_hash, row as u32) {
-            Some(earlier) => earlier,
-            None => *self.older_ids.get(&request.audit_hash)?,
-        };
+        let earliest = request.span.start - RECORD_SLACK;
+        let earlier = self.ids.replace(request.audit_hash, row as u32, request.span.end, earliest)?;
         let primary = root(&self.rows, earlier as usize);
         if primary != row && same_request(&self.rows.at(primary), &request) { Some(primary) } else { None }
     }

@@ -11,6 +11,7 @@ pub mod joiner;
 pub mod moment;
 mod occurrences;
 mod phases;
+mod recent_ids;
 pub mod repeats;
 pub mod request;
 mod request_row;

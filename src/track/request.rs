@@ -10,6 +10,8 @@ use crate::time::{Interval, Micros};
 
 /// The `parent` of a row that has not been joined into another.
 pub const NO_PARENT: u32 = u32::MAX;
+/// The records of one request lie no further apart than this.
+pub const RECORD_SLACK: Micros = Micros::SECOND;
 
 /// A row of the request table: one record of a slow request. The primary row of a request also sums up the rows
 /// that were joined into it.
@@ -117,5 +119,5 @@ fn absorb(parent: &mut Request, child: &Request, split: Option<Split>) {
 pub fn same_request(one: &Request, other: &Request) -> bool {
     let repeats_whole_record = one.origin == other.origin && one.origin.is_whole();
     let repeats_http_line = one.has_http_line && other.has_http_line;
-    !repeats_whole_record && !repeats_http_line && one.span.widened(Micros::SECOND).touches(other.span)
+    !repeats_whole_record && !repeats_http_line && one.span.widened(RECORD_SLACK).touches(other.span)
 }

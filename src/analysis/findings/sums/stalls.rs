@@ -13,8 +13,9 @@ use crate::analysis::measures::Measures;
 use crate::analysis::settled::Settled;
 use crate::analysis::stalls::Stall;
 use crate::analysis::troubles::{Suspects, Trouble, TroubleId, kinds};
+use crate::index::log::Log;
 use crate::index::running::Running;
-use crate::store::id::SourceId;
+use crate::store::id::{EventId, SourceId};
 use crate::time::{Micros, Time};
 use crate::track::boot::PhaseName;
 
@@ -71,10 +72,14 @@ impl StallSums {
         let kept = settled.stalls(of_causes.map(|time| time - SLACK).into_iter().chain(of_phases).min());
         let stalls = &measures.stalls.all;
         let totals = self.totals.over_list(measures.log(), stalls.len(), kept, Totals::default(), |totals, indexes| {
-            for index in indexes {
+            // Read in a loop of their own, the rows come from memory several at a time.
+            let first_event = |stall: &Stall| measures.request(stall.first_request as usize).event;
+            let first_events: Vec<EventId> = stalls[indexes.clone()].iter().map(first_event).collect();
+            for (index, first_event) in indexes.zip(first_events) {
+                let place = || place_of(measures.log(), &stalls[index], first_event);
                 match suspects.during(stalls[index].span.widened(SLACK), troubles) {
                     Some(cause) => totals.by_cause.entry(troubles[cause].id).or_default().add(measures, index),
-                    None => totals.by_place.entry(place_of(measures, &stalls[index])).or_default().add(measures, index),
+                    None => totals.by_place.entry(place()).or_default().add(measures, index),
                 }
             }
         });
@@ -126,9 +131,8 @@ fn change_of_spells(trouble: &Trouble, before: &Trouble) -> Option<Time> {
     }
 }
 
-fn place_of(measures: &Measures, stall: &Stall) -> Option<BootPhase> {
-    let log = measures.log();
-    let boot = log.boot_of(measures.request(stall.first_request as usize).event)?;
+fn place_of(log: &Log, stall: &Stall, first_event: EventId) -> Option<BootPhase> {
+    let boot = log.boot_of(first_event)?;
     if log.boots[boot].clock_step.is_some() {
         // Its phases cannot be told apart by time.
         return None;
