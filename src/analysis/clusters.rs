@@ -175,7 +175,10 @@ fn take_flooded(floods: &HashMap<usize, Name>, cluster_count: usize, membership:
 fn not_only_queueing(flooded: &[(usize, Name)], request_at: impl Fn(usize) -> Request) -> Vec<usize> {
     let requests = flooded.iter().map(|&(index, _)| request_at(index));
     let in_storage = requests.filter(|request| request.is_mostly(TimeUse::Storage));
-    let waits = Interval::merged(in_storage.map(|request| request.span));
+    let mut waits: Vec<Interval> = in_storage.map(|request| request.span).collect();
+    waits.sort_unstable();
+    // Once those within another are gone, the last to begin is the last to end.
+    waits.dedup_by(|later, earlier| later.end <= earlier.end);
     let is_within_wait = |span: Interval| {
         let begun = waits.partition_point(|wait| wait.start <= span.start);
         waits[..begun].last().is_some_and(|wait| span.end <= wait.end + RELEASE_DELAY)

@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use crate::base::bitmap::Bitmap;
 use crate::base::names::Name;
 use crate::parse::split::TimeUse;
-use crate::time::{Interval, Micros, Time};
+use crate::time::{Interval, Micros};
 use crate::track::request::Request;
 
 /// Every request spends a little time in storage. etcd itself calls a request slow from this on.
@@ -30,9 +30,9 @@ struct ClusterTime {
     longest_storage_wait: Micros,
     /// From the first request to the last.
     span: Option<Interval>,
-    /// How much of that the requests cover which show a wait for storage, and when the last of them ended.
-    covered_by_storage: Micros,
-    covered_until: Option<Time>,
+    /// The same for the requests that show a wait for storage, and their durations together.
+    storage_span: Option<Interval>,
+    storage_requests: Micros,
 }
 
 impl ClusterTime {
@@ -44,13 +44,11 @@ impl ClusterTime {
         self.storage += storage;
         self.longest_request = self.longest_request.max(request.duration());
         self.longest_storage_wait = self.longest_storage_wait.max(storage);
-        self.span = Some(self.span.map_or(request.span, |span| span.hull(request.span)));
+        let widen = |span: Option<Interval>| Some(span.map_or(request.span, |span| span.hull(request.span)));
+        self.span = widen(self.span);
         if shows_storage(request) {
-            // Requests come as they end, so only what follows the last end is new.
-            let start = self.covered_until.map_or(request.span.start, |until| until.max(request.span.start));
-            let newly_covered = Interval::new(start, request.span.end);
-            self.covered_by_storage += newly_covered.duration();
-            self.covered_until = Some(newly_covered.end);
+            self.storage_span = widen(self.storage_span);
+            self.storage_requests += request.duration();
         }
     }
 
@@ -58,7 +56,8 @@ impl ClusterTime {
     /// that waited about as long as they did is enough, unless they went on for long without such writes.
     fn points_at_storage(&self) -> bool {
         let has_long_wait = self.longest_storage_wait.share_of(self.longest_request) >= 0.5;
-        let lasts = self.covered_by_storage.share_of(self.span.unwrap_or_default().duration()) >= 0.5;
+        let most_covered = self.storage_requests.min(self.storage_span.unwrap_or_default().duration());
+        let lasts = most_covered.share_of(self.span.unwrap_or_default().duration()) >= 0.5;
         self.storage.share_of(self.total) >= FLOOD_STORAGE_SHARE || (has_long_wait && lasts)
     }
 }

@@ -6,8 +6,10 @@ use foldhash::HashMap;
 
 use crate::time::Time;
 
-/// A search looks back over at least this many records.
-const REMEMBERED: usize = 4096;
+/// A map holds this many ids.
+const MAPPED_IDS: usize = 4096;
+/// A request seldom has more than two records, so that these reach as far back as a map does.
+const UNFILED_RECORDS: usize = 2 * MAPPED_IDS;
 /// Going through this many records is quicker than keeping a map, which the threads take turns to write.
 const SCANNED: usize = 64;
 
@@ -50,7 +52,7 @@ impl RecentIds {
         }
         let mut in_reach = self.unfiled.iter().rev().take_while(|seen| seen.reach >= earliest);
         let earlier = in_reach.find(|seen| seen.audit_hash == audit_hash).map(|seen| seen.row);
-        if self.unfiled.len() == REMEMBERED {
+        if self.unfiled.len() == UNFILED_RECORDS {
             self.unfiled.pop_front();
         }
         self.unfiled.push_back(Seen { audit_hash, row, reach });
@@ -59,7 +61,7 @@ impl RecentIds {
 
     /// Returns the row that the maps had for the id.
     fn file(&mut self, audit_hash: u64, row: u32) -> Option<u32> {
-        if self.newer.len() == REMEMBERED {
+        if self.newer.len() == MAPPED_IDS {
             std::mem::swap(&mut self.newer, &mut self.older);
             self.newer.clear();
         }

@@ -162,6 +162,15 @@ fn a_stall_within_a_flood_has_its_own_length_and_requests() {
     let wait_of = |index: u32| if index == 3 { "150ms" } else { "1ms" };
     let second_flood = (0..30).map(|index| (f64::from(index * 10), f64::from(index * 10 + 15), "b", wait_of(index)));
     assert_eq!(stalls_of(flood(15.0).chain(second_flood)), []);
+    let chained = (0..60).flat_map(|index| held(f64::from(index * 5), 1));
+    assert_eq!(stalls_of(flood(15.0).chain(chained)), [(301.0, 60)]);
+}
+
+#[test]
+fn one_clients_reads_beside_its_long_write_are_no_flood() {
+    let writes = [(0.0, 10.0, "a", "10s"), (9.0, 9.99, "a", "990ms")];
+    let reads = (1..=30).map(|index| (f64::from(index) / 100.0, 10.25, "a", "1ms"));
+    assert_eq!(stalls_of(reads.chain(writes)), [(10.25, 32)]);
 }
 
 #[test]
