@@ -1,5 +1,6 @@
 //! The indexer, each source's tables, and the merged log.
 
+mod boot_lookup;
 pub mod episodes;
 pub mod indexer;
 mod latest_times;
