@@ -194,8 +194,10 @@ fn report(
     let analysis = std::mem::ManuallyDrop::new(Analysis::of(scope));
     let reported = match filter.filter(|filter| !filter.is_empty()) {
         Some(filter) => {
-            let matches = matching(&analysis.scope, &filter)?;
-            let requests = RequestSearcher::default().run(&analysis.scope.log, &filter, &mut NoProgress)?;
+            let scope = &analysis.scope;
+            let mut searcher = Searcher::default();
+            let matches = matching(&mut searcher, scope, &filter, &troubles_for(&scope.log, &filter))?;
+            let requests = RequestSearcher::after(searcher).run(&scope.log, &filter, &mut NoProgress)?;
             Reported::filtered(&analysis, filter.written, matches, &requests.unwrap_or_default())
         }
         None => Reported::whole(&analysis),
@@ -211,14 +213,9 @@ fn report(
 }
 
 /// The positions of the events in the window that match.
-pub(super) fn matching(scope: &Scope, query: &Query) -> io::Result<Bitmap> {
-    matching_with(scope, query, &troubles_for(&scope.log, query))
-}
-
-/// Does as [`matching`], with troubles that are already known.
-fn matching_with(scope: &Scope, query: &Query, troubles: &Troubles) -> io::Result<Bitmap> {
+fn matching(searcher: &mut Searcher, scope: &Scope, query: &Query, troubles: &Troubles) -> io::Result<Bitmap> {
     let whole_log = Slice::starting_at(&scope.log, 0);
-    let matches = Searcher::default().run_in(whole_log, troubles, query, None, &mut NoProgress)?.unwrap_or_default();
+    let matches = searcher.run_in(whole_log, troubles, query, None, &mut NoProgress)?.unwrap_or_default();
     Ok(if scope.window.is_some() { matches.and(&scope.log.positions_of(scope.events())) } else { matches })
 }
 
@@ -246,7 +243,7 @@ fn list_events(
     let prints_troubles = matches!(format, EventFormat::Json) && !count;
     let troubles =
         if prints_troubles { Troubles::of(&scope.log, Cover::Everything) } else { troubles_for(&scope.log, query) };
-    let matches = matching_with(&scope, query, &troubles)?;
+    let matches = matching(&mut Searcher::default(), &scope, query, &troubles)?;
     let log = scope.log;
     if matches!(format, EventFormat::Text) && !count && log.has_several_apiservers() {
         warn("this text does not tell the apiservers apart; to open it again, use --format sections or --format json");

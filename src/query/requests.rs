@@ -32,6 +32,11 @@ struct Matched {
 }
 
 impl RequestSearcher {
+    /// Goes on from a search of events, so that the text is not read again for the same terms.
+    pub fn after(searcher: Searcher) -> Self {
+        Self { searcher, ..Self::default() }
+    }
+
     /// Returns the positions of the selected requests' counted records, or `None` if the listener stopped the search.
     pub fn run(&mut self, log: &Arc<Log>, query: &Query, listener: &mut dyn Listener) -> io::Result<Option<Bitmap>> {
         self.records.take_if(|(known, _)| !Arc::ptr_eq(known, log));
